@@ -1,0 +1,1 @@
+//! Rectangular boards of `x` and `o` stones as text.

@@ -1,0 +1,5 @@
+use manyply_search::Registry;
+
+pub(crate) fn register(registry: Registry) -> Registry {
+    registry
+}

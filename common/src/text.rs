@@ -1,0 +1,109 @@
+//! Text as people type it.
+
+use crate::{Game, InputError};
+
+/// How much of the user's text a message repeats.
+const QUOTED_CHARS: usize = 60;
+/// How many legal moves a message lists.
+const LISTED_MOVES: usize = 24;
+/// No position has more words, even with a row a word.
+const POSITION_WORDS: usize = 80;
+
+/// `text` without a byte-order mark, surrounding blanks or surrounding quotes.
+pub fn tidy(text: &str) -> &str {
+    const QUOTES: [(char, char); 5] =
+        [('"', '"'), ('\'', '\''), ('`', '`'), ('“', '”'), ('‘', '’')];
+    let mut text = text.trim_start_matches('\u{feff}').trim();
+    while let Some(inner) =
+        QUOTES.iter().find_map(|&(open, close)| text.strip_prefix(open)?.strip_suffix(close))
+    {
+        text = inner.trim();
+    }
+    text
+}
+
+/// `text` with its control characters escaped.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if c.is_control() {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// The user's `text` as a message repeats it: in quotes, and cut short where it is long.
+pub fn quoted(text: &str) -> String {
+    match text.char_indices().nth(QUOTED_CHARS) {
+        Some((end, _)) => format!("'{}…'", printable(&text[..end])),
+        None => format!("'{}'", printable(text)),
+    }
+}
+
+/// Whether `c` parts the words of a move list or the fields of a line.
+pub fn is_separator(c: char) -> bool {
+    c.is_whitespace() || c == ',' || c == ';'
+}
+
+/// The beginnings of `line` that end with a whole word, longest first.
+pub(crate) fn leading_words(line: &str) -> impl Iterator<Item = &str> {
+    let ends = line.match_indices(is_separator).map(|(end, _)| end).take(POSITION_WORDS);
+    let mut beginnings: Vec<_> = ends.map(|end| &line[..end]).collect();
+    beginnings.push(line);
+    beginnings.into_iter().rev()
+}
+
+/// The legal move whose text is `text`, in either letter case.
+pub fn find_move<G: Game>(
+    game: &G,
+    position: &G::Position,
+    text: &str,
+) -> Result<G::Move, InputError> {
+    let mut moves = Vec::new();
+    game.moves(position, &mut moves);
+    let texts: Vec<_> = moves.iter().map(|&mv| game.move_text(position, mv)).collect();
+    if let Some(index) = texts.iter().position(|known| known == text) {
+        return Ok(moves[index]);
+    }
+    let mut alike = (0..moves.len()).filter(|&index| texts[index].eq_ignore_ascii_case(text));
+    match (alike.next(), alike.next()) {
+        (Some(index), None) => Ok(moves[index]),
+        _ => Err(illegal_move(game, position, text, "is not a legal move")),
+    }
+}
+
+/// The error for a move that cannot be played. `reason` follows the move's text, as in "is full".
+pub fn illegal_move<G: Game>(
+    game: &G,
+    position: &G::Position,
+    text: &str,
+    reason: &str,
+) -> InputError {
+    let mut moves = Vec::new();
+    game.moves(position, &mut moves);
+    let listed: Vec<_> =
+        moves.iter().take(LISTED_MOVES).map(|&mv| game.move_text(position, mv)).collect();
+    let more = if moves.len() > LISTED_MOVES { " …" } else { "" };
+    InputError::new(format!("{} {reason}; legal moves: {}{more}", quoted(text), listed.join(" ")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tidy_drops_marks_blanks_and_quotes() {
+        assert_eq!(tidy("\u{feff} \" '4453' \"\r\n"), "4453");
+        assert_eq!(tidy("\""), "\"");
+        assert_eq!(tidy("[FEN \"x\"]"), "[FEN \"x\"]");
+    }
+
+    #[test]
+    fn quoted_text_is_short_and_inert() {
+        assert_eq!(quoted("a\u{1b}[2J"), "'a\\u{1b}[2J'");
+        assert_eq!(quoted(&"é".repeat(100)).chars().count(), QUOTED_CHARS + 3);
+    }
+}

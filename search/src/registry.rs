@@ -1,0 +1,121 @@
+//! Maps game strings to searches compiled for those games.
+
+use manyply_common::text::quoted;
+use manyply_common::{GameSpec, InputError};
+
+use crate::AnyGame;
+
+type Build = fn(&GameSpec) -> Result<AnyGame, InputError>;
+
+/// A game in all its sizes and variants, under one name.
+#[derive(Clone, Debug)]
+pub struct Family {
+    #[doc(hidden)]
+    pub name: &'static str,
+    #[doc(hidden)]
+    pub about: &'static str,
+    #[doc(hidden)]
+    pub sizes: Option<&'static str>,
+    #[doc(hidden)]
+    pub parameters: Vec<(&'static str, &'static str)>,
+    #[doc(hidden)]
+    pub examples: Vec<&'static str>,
+    build: Build,
+}
+
+impl Family {
+    /// A family with a lower-case `name`, one line `about` it, and the function that makes a game
+    /// from a game string.
+    pub fn new(name: &'static str, about: &'static str, build: Build) -> Self {
+        Self { name, about, sizes: None, parameters: Vec::new(), examples: Vec::new(), build }
+    }
+
+    /// Declares that the game string takes a size, and says which. Otherwise a size is refused.
+    #[must_use]
+    pub fn sizes(mut self, about: &'static str) -> Self {
+        self.sizes = Some(about);
+        self
+    }
+
+    /// Declares a parameter, and says what it means. Others are refused.
+    #[must_use]
+    pub fn parameter(mut self, key: &'static str, about: &'static str) -> Self {
+        self.parameters.push((key, about));
+        self
+    }
+
+    /// Game strings to list with their samples, and to test. The default is the bare name.
+    #[must_use]
+    pub fn examples(mut self, games: &[&'static str]) -> Self {
+        self.examples.extend(games);
+        self
+    }
+
+    /// The game strings that stand for this family.
+    #[doc(hidden)]
+    pub fn game_strings(&self) -> Vec<&'static str> {
+        if self.examples.is_empty() { vec![self.name] } else { self.examples.clone() }
+    }
+
+    fn open(&self, spec: &GameSpec) -> Result<AnyGame, InputError> {
+        if self.sizes.is_none() && !spec.size().is_empty() {
+            return Err(InputError::new(format!("it has one size; write {}", self.name)));
+        }
+        let keys: Vec<_> = self.parameters.iter().map(|&(key, _)| key).collect();
+        if let Some(unknown) = spec.keys().find(|key| !keys.contains(key)) {
+            let valid = if keys.is_empty() { "none".to_owned() } else { keys.join(", ") };
+            let unknown = quoted(unknown);
+            return Err(InputError::new(format!(
+                "unknown parameter {unknown}; its parameters: {valid}"
+            )));
+        }
+        (self.build)(spec)
+    }
+}
+
+/// The games that a program knows.
+#[derive(Clone, Debug, Default)]
+pub struct Registry {
+    families: Vec<Family>,
+}
+
+impl Registry {
+    /// A registry with no games.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a family, in place of any of the same name.
+    #[must_use]
+    pub fn with(mut self, family: Family) -> Self {
+        self.families.retain(|known| known.name != family.name);
+        self.families.push(family);
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn families(&self) -> &[Family] {
+        &self.families
+    }
+
+    /// The game that a game string names.
+    pub fn open(&self, game: &str) -> Result<AnyGame, InputError> {
+        let spec: GameSpec = game.parse()?;
+        let named = |family: &&Family| family.name.eq_ignore_ascii_case(spec.name());
+        let Some(family) = self.families.iter().find(named) else {
+            let names: Vec<_> = self.families.iter().map(|family| family.name).collect();
+            let (unknown, names) = (quoted(spec.name()), names.join(", "));
+            return Err(InputError::new(format!("unknown game {unknown}; the games: {names}")));
+        };
+        family.open(&spec).map_err(|error| error.at(family.name))
+    }
+
+    /// `game` with every legal move, where it has a [`Restriction`](manyply_common::Restriction).
+    #[doc(hidden)]
+    pub fn unrestricted(&self, game: &AnyGame) -> Result<AnyGame, InputError> {
+        match game.restriction() {
+            Some(restriction) => self.open(&restriction.lifted),
+            None => Ok(game.clone()),
+        }
+    }
+}
