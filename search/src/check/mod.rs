@@ -1,10 +1,7 @@
 //! The conformance suite: everything that the `Game` trait asks of a game.
 
-use manyply_common::Game;
+mod fingerprint;
+mod inspect;
 
-use crate::erased::Typed;
-
-/// The checks that need a position's own types.
-pub(crate) trait Inspect {}
-
-impl<G: Game> Inspect for Typed<G> {}
+pub use self::fingerprint::fingerprint;
+pub(crate) use self::inspect::Inspect;

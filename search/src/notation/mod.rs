@@ -1,49 +1,49 @@
-//! Positions and move lists as people type them.
+//! Positions and move lists as people type them. `docs/notation.md` states the rules.
+
+mod decode;
+mod entry;
+mod grid;
+mod lines;
+mod list;
+mod samples;
+mod words;
 
 use manyply_common::InputError;
 use manyply_common::limits::MAX_TEXT;
-use manyply_common::text::{is_separator, tidy};
+use manyply_common::text::tidy;
 
+pub use self::lines::Lines;
+use self::list::Source;
+pub use self::samples::{sample, samples};
 use crate::{AnyGame, Record};
 
 impl Record {
     /// Reads a position, or a list of moves from the game's start.
+    ///
+    /// A position may be followed by the word `moves` and a list to play from it. Other text after
+    /// it, such as EPD operations, is left out, and refused where it could be meant as moves.
     pub fn parse(game: &AnyGame, text: &str) -> Result<Self, InputError> {
         check_length(text)?;
-        let text = tidy(text);
-        if game.erased().find_position(text).is_some() {
-            return game.parse_position(text).map(Self::at);
+        if let Some(moves) = game.erased().read_record(tidy(text)) {
+            return entry::whole_file(game, moves);
         }
-        let mut record = Self::new(game);
-        record.play(text)?;
-        Ok(record)
+        let lines: Vec<_> = text.split(['\n', '\r']).filter_map(words::content).collect();
+        entry::read(game, &lines.join("\n"), &mut Source::Position)
     }
 
-    /// Plays a list of moves. After an error the record is as it was.
+    /// Plays a list of moves, which may have move numbers, comments and a final result. After an
+    /// error the record is as it was.
     pub fn play(&mut self, moves: &str) -> Result<(), InputError> {
         check_length(moves)?;
-        let game = self.game();
-        let mut record = self.clone();
-        let words =
-            tidy(moves).split(is_separator).map(without_number).filter(|word| !word.is_empty());
-        for (index, text) in words.flat_map(|word| game.erased().split_moves(word)).enumerate() {
-            let mv = record.position().parse_move(text);
-            record.play_index(mv.map_err(|error| error.at(format_args!("move {}", index + 1)))?);
-        }
-        *self = record;
+        *self = list::play(self.clone(), words::unwrapped(moves), &mut Source::Moves)?;
         Ok(())
     }
 }
 
 fn check_length(text: &str) -> Result<(), InputError> {
-    if text.len() > MAX_TEXT {
-        return Err(InputError::new("the text is longer than the limit of 64 KiB"));
-    }
-    Ok(())
+    if text.len() > MAX_TEXT { Err(too_long("text")) } else { Ok(()) }
 }
 
-/// `word` without a leading move number such as `1.` or `1...`.
-fn without_number(word: &str) -> &str {
-    let rest = word.trim_start_matches(|c: char| c.is_ascii_digit());
-    if rest.starts_with('.') { rest.trim_start_matches('.') } else { word }
+fn too_long(what: &str) -> InputError {
+    InputError::new(format!("the {what} is longer than the limit of {} KiB", MAX_TEXT / 1024))
 }

@@ -1,0 +1,105 @@
+//! Reads one entry: a position or a move list, and whatever follows it.
+
+use manyply_common::InputError;
+use manyply_common::text::{is_separator, quoted, tidy};
+
+use super::grid::Grid;
+use super::list::{self, Source};
+use super::words;
+use crate::{AnyGame, Record};
+
+/// The record that `text` gives. It has no blank lines or comment lines.
+pub(super) fn read(game: &AnyGame, text: &str, source: &mut Source) -> Result<Record, InputError> {
+    let Some((field, rest)) = words::leading_quotation(text) else {
+        return read_bare(game, text, source);
+    };
+    // A spreadsheet doubles the quotes within a field.
+    let field = field.replace("\"\"", "\"");
+    let field = tidy(&field);
+    if rest.chars().all(is_separator) {
+        return read_bare(game, field, source);
+    }
+    let is_one_word = !field.is_empty() && !field.contains(is_separator);
+    if is_one_word && words::starts_quoted(rest) && game.erased().find_position(field).is_none() {
+        // Where every word is quoted, the quotes do not say where the list ends.
+        return list::play(Record::new(game), text, source);
+    }
+    finish(read_bare(game, field, &mut Source::Position)?, rest, source)
+}
+
+/// The record of a whole file, from the moves that the game found in it.
+pub(super) fn whole_file(
+    game: &AnyGame,
+    moves: Result<String, InputError>,
+) -> Result<Record, InputError> {
+    list::play(Record::new(game), &moves?, &mut Source::Moves)
+}
+
+fn read_bare(game: &AnyGame, text: &str, source: &mut Source) -> Result<Record, InputError> {
+    if text.contains('\n')
+        && let Some(grid) = Grid::of(game)
+        && let Some(rows) = text.lines().map(Grid::row).collect::<Option<Vec<_>>>()
+    {
+        return grid.read(&rows);
+    }
+    if let Some(position) = game.erased().find_position(text) {
+        let end = (position.as_ptr().addr() + position.len()).wrapping_sub(text.as_ptr().addr());
+        let rest = text.get(end..).unwrap_or_default().trim_start_matches(['"', ']']);
+        return finish(Record::at(game.parse_position(position)?), rest, source);
+    }
+    if text.starts_with([',', ';']) && matches!(source, Source::File(_)) {
+        return Err(InputError::new(
+            "the first column is empty; put the position there, or \"\" for the start",
+        ));
+    }
+    list::play(Record::new(game), text, source).map_err(|error| {
+        // Where not even one move can be read, the text may have been meant as a position.
+        match game.parse_position(text) {
+            Err(other) if error.to_string().starts_with("move 1:") => {
+                InputError::new(format!("{error}; nor is it a position: {other}"))
+            }
+            _ => error,
+        }
+    })
+}
+
+/// Deals with `rest`, the text after a complete position.
+fn finish(record: Record, rest: &str, source: &Source) -> Result<Record, InputError> {
+    let words = words::split(rest);
+    let Some(first) = words.first().map(|word| word.text) else { return Ok(record) };
+    if first.eq_ignore_ascii_case("moves") {
+        let end = first.as_ptr().addr() + first.len() - rest.as_ptr().addr();
+        let mut source = if let Source::File(_) = source { Source::Position } else { *source };
+        return list::play(record, &rest[end..], &mut source);
+    }
+    if Grid::row(first).is_some_and(|row| row.len() > 1) {
+        return Err(InputError::new(format!(
+            "{} follows a complete position; remove it, or name a larger board",
+            quoted(first)
+        )));
+    }
+    if let Source::File(_) = source {
+        return Ok(record);
+    }
+    // EPD has operations such as `D1 20` and `c0 "note"`.
+    let has_operand =
+        words.get(1).is_some_and(|next| words::is_number(next.text) || next.text.starts_with('"'))
+            || rest.split_once(first).is_some_and(|(_, after)| words::starts_quoted(after));
+    let is_note = words::is_number(first) || !words::resembles_move(first) || has_operand;
+    if !is_note
+        || words::move_number(first).is_some_and(|_| !words::is_number(first))
+        || list::is_playable(&record, first)
+    {
+        return Err(InputError::new(format!(
+            "{} follows the position; write the word moves before moves to play, or # before a note",
+            quoted(first)
+        )));
+    }
+    match rest.lines().nth(1) {
+        Some(line) => Err(InputError::new(format!(
+            "another line, {}, follows the position; give several positions as a file",
+            quoted(line)
+        ))),
+        None => Ok(record),
+    }
+}

@@ -1,0 +1,231 @@
+//! Plays a move list, and finds where it ends.
+//!
+//! A word is a move unless a rule here says that it starts a note, so a slip is always an error.
+
+use manyply_common::InputError;
+use manyply_common::text::quoted;
+
+use super::words::{self, Word};
+use crate::{AnyGame, Record};
+
+/// Where a list comes from, which decides what may follow it.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Source {
+    /// Moves alone, and perhaps a result.
+    Moves,
+    /// One position, as the user gives it. Nothing that could be a move is left out.
+    Position,
+    /// A line of a file, where a score often follows the moves.
+    File(Habit),
+}
+
+/// What the earlier move lists of a file were like.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Habit {
+    with_score: bool,
+    without_score: bool,
+}
+
+/// `record` after the moves in `text`.
+pub(super) fn play(record: Record, text: &str, source: &mut Source) -> Result<Record, InputError> {
+    let words = words::split(text);
+    let game = record.game();
+    let mut list = List { game, record, source: *source, plies: 0, number: None, played: vec![] };
+    let note = list.play(&words)?;
+    if let Source::File(habit) = source {
+        let has_score = note.is_some_and(words::is_number);
+        habit.with_score |= has_score;
+        habit.without_score |= !has_score;
+    }
+    Ok(list.record)
+}
+
+/// Whether `word` is one or more moves that can be played from `record`.
+pub(super) fn is_playable(record: &Record, word: &str) -> bool {
+    let mut position = record.position().clone();
+    let game = record.game();
+    let mut moves = game.erased().split_moves(word).into_iter();
+    moves.all(|mv| position.parse_move(mv).map(|index| position = position.play(index)).is_ok())
+}
+
+struct List<'a> {
+    game: AnyGame,
+    record: Record,
+    source: Source,
+    plies: usize,
+    /// The last move number, where the list has any.
+    number: Option<u32>,
+    played: Vec<Word<'a>>,
+}
+
+impl<'a> List<'a> {
+    /// Plays `words` up to any note, and gives the note's first word.
+    fn play(&mut self, words: &[Word<'a>]) -> Result<Option<&'a str>, InputError> {
+        let mut open_number = None;
+        for (index, &word) in words.iter().enumerate() {
+            let moves = self.without_number(word.text);
+            if moves.is_empty() {
+                open_number = Some(word.text);
+                continue;
+            }
+            let is_numbered = open_number.take().is_some() || moves != word.text;
+            if !is_numbered && self.starts_note(word, &words[index + 1..])? {
+                return Ok(Some(word.text));
+            }
+            self.play_word(moves)?;
+            self.played.push(word);
+        }
+        match open_number {
+            // In "4 4 5." the last word may well be a move.
+            Some(number) => Err(self.error(format!(
+                "{} is a move number with no move after it; add the move, or drop the dot",
+                quoted(number)
+            ))),
+            None => Ok(None),
+        }
+    }
+
+    fn without_number(&mut self, word: &'a str) -> &'a str {
+        let Some((number, rest)) = words::move_number(word) else { return word };
+        // "2.5" is the second move only where that is due. Elsewhere it is a number.
+        let due = self.number.or((self.plies == 0).then_some(0)).and_then(|n| n.checked_add(1));
+        if words::is_number(word) && number != due {
+            return word;
+        }
+        self.number = number.or(self.number);
+        rest
+    }
+
+    fn play_word(&mut self, word: &str) -> Result<(), InputError> {
+        for (index, text) in self.game.erased().split_moves(word).into_iter().enumerate() {
+            let may_be_note = index == 0 && self.plies > 0 && !matches!(self.source, Source::Moves);
+            let hint = if may_be_note { "; if it is not a move, put # before it" } else { "" };
+            let mv = match self.record.final_score() {
+                Some(_) => {
+                    Err(InputError::new(format!("{} follows the end of the game", quoted(text))))
+                }
+                None => self.record.position().parse_move(text),
+            };
+            self.record.play_index(mv.map_err(|error| self.error(format!("{error}{hint}")))?);
+            self.plies += 1;
+        }
+        Ok(())
+    }
+
+    /// Whether the list ends before `word`. An error says that this cannot be told.
+    fn starts_note(&self, word: Word, later: &[Word]) -> Result<bool, InputError> {
+        let text = word.text;
+        let moves_only = matches!(self.source, Source::Moves);
+        if self.plies == 0 && !moves_only {
+            return Ok(false);
+        }
+        if words::is_result(text) && !self.is_playable(text) {
+            return match later.first() {
+                Some(next) if moves_only || self.may_be_move(next.text) => {
+                    Err(self.error(format!(
+                        "{} follows the result {}; end the list there, or put # before a note",
+                        quoted(next.text),
+                        quoted(text)
+                    )))
+                }
+                _ => Ok(true),
+            };
+        }
+        if moves_only {
+            return Ok(false);
+        }
+        if words::is_number(text) {
+            let is_last = !later.first().is_some_and(|next| self.may_be_move(next.text));
+            return if words::is_digits(text) && self.moves_are_numbers() {
+                self.is_score(word, is_last)
+            } else {
+                Ok(is_last && !self.is_playable(text))
+            };
+        }
+        let is_sentence = || {
+            (self.is_run_together() || self.leaves_column(word))
+                && words::is_prose(text)
+                && !later.iter().any(|word| self.is_playable(word.text))
+        };
+        Ok((words::is_label(text) || is_sentence()) && !self.is_playable(text))
+    }
+
+    /// Whether a number with no sign is a score, in a game whose moves are such numbers.
+    fn is_score(&self, word: Word, is_last: bool) -> Result<bool, InputError> {
+        let is_doubtful = match self.source {
+            Source::File(_) if self.is_run_together() => {
+                if !is_last {
+                    return Err(self.ambiguity(word.text));
+                }
+                // The usual score counts the moves that the winner has to spare.
+                let most = self.game.start().plies_left().unwrap_or(0).div_ceil(2);
+                let is_usual = word.text.parse().is_ok_and(|score: u32| score <= most);
+                if is_usual || !self.is_playable(word.text) {
+                    return Ok(true);
+                }
+                true
+            }
+            Source::File(habit) if is_last && self.could_run_together(word) => {
+                if habit.with_score != habit.without_score {
+                    return Ok(habit.with_score);
+                }
+                true
+            }
+            Source::File(_) => is_last && self.leaves_column(word),
+            _ => is_last && self.is_run_together(),
+        };
+        if is_doubtful && self.is_playable(word.text) {
+            return Err(self.ambiguity(word.text));
+        }
+        Ok(is_doubtful && word.text == "0")
+    }
+
+    /// Whether the list so far is one word of several moves.
+    fn is_run_together(&self) -> bool {
+        self.played.len() == 1 && self.plies > 1 && self.number.is_none()
+    }
+
+    /// Whether the list so far is one move, which `word` could have been joined to.
+    fn could_run_together(&self, word: Word) -> bool {
+        let joined = || format!("{}{}", self.played[0].text, word.text);
+        self.plies == 1
+            && self.number.is_none()
+            && self.game.erased().split_moves(&joined()).len() > 1
+    }
+
+    /// Whether blanks part the moves so far, and something else comes before `word`.
+    fn leaves_column(&self, word: Word) -> bool {
+        word.starts_column
+            && self.played.len() > 1
+            && !self.played[1..].iter().any(|word| word.starts_column)
+    }
+
+    fn moves_are_numbers(&self) -> bool {
+        let first = self.played[0].text;
+        words::is_digits(words::move_number(first).map_or(first, |(_, rest)| rest))
+    }
+
+    fn is_playable(&self, word: &str) -> bool {
+        is_playable(&self.record, word)
+    }
+
+    fn may_be_move(&self, word: &str) -> bool {
+        words::resembles_move(word) || self.is_playable(word)
+    }
+
+    fn ambiguity(&self, number: &str) -> InputError {
+        let remedy = if self.played.len() == 1 {
+            "run all the moves together"
+        } else {
+            "part all the moves with blanks"
+        };
+        self.error(format!(
+            "{} may be a move or a score; {remedy}, or put # before a score",
+            quoted(number)
+        ))
+    }
+
+    fn error(&self, message: String) -> InputError {
+        InputError::new(message).at(format_args!("move {}", self.plies + 1))
+    }
+}
