@@ -1,0 +1,121 @@
+//! What the checks share: the positions, the count of cases, and the catching of panics.
+
+use std::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use manyply_common::Seeded;
+use manyply_common::text::printable;
+
+use super::playouts::Playout;
+use super::values::Tree;
+use super::{Failure, Test};
+use crate::{AnyGame, AnyPosition, Registry};
+
+/// How many of a position's moves are tried, where trying one costs as much as listing them all.
+const TRIED_MOVES: usize = 8;
+
+/// The error says what differs.
+pub(super) type Verdict = Result<(), String>;
+
+pub(super) struct Trial {
+    pub registry: Registry,
+    pub game: AnyGame,
+    pub effort: usize,
+    pub random: Seeded,
+    pub playouts: Vec<Playout>,
+    /// Positions from the playouts, finished ones too, each reached by playing moves.
+    pub positions: Vec<AnyPosition>,
+    /// The searches that plain negamax can afford, once they are known.
+    pub trees: Option<Vec<Tree>>,
+    /// The cases that the running check has passed.
+    pub cases: usize,
+    /// The position that a failure would be reported in.
+    pub current: Option<AnyPosition>,
+}
+
+impl Trial {
+    pub fn new(registry: &Registry, game: &AnyGame, seed: u64, effort: usize) -> Self {
+        Self {
+            registry: registry.clone(),
+            game: game.clone(),
+            effort,
+            random: Seeded::new(seed),
+            playouts: Vec::new(),
+            positions: Vec::new(),
+            trees: None,
+            cases: 0,
+            current: None,
+        }
+    }
+
+    pub fn run(&mut self, test: Test) -> Result<usize, Failure> {
+        (self.cases, self.current) = (0, None);
+        guarded(|| test(self)).flatten().map(|()| self.cases).map_err(|reason| {
+            let position = self.current.as_ref().and_then(|at| guarded(|| at.text()).ok());
+            Failure { position: position.as_deref().map(printable), reason: printable(&reason) }
+        })
+    }
+
+    /// Tests every position.
+    pub fn each(&mut self, mut test: impl FnMut(&mut Self, &AnyPosition) -> Verdict) -> Verdict {
+        for position in self.positions.clone() {
+            self.current = Some(position.clone());
+            test(self, &position)?;
+        }
+        Ok(())
+    }
+
+    /// Tests every position where the game is not over.
+    pub fn each_open(
+        &mut self,
+        mut test: impl FnMut(&mut Self, &AnyPosition) -> Verdict,
+    ) -> Verdict {
+        self.each(|trial, position| match position.final_score() {
+            Some(_) => Ok(()),
+            None => test(trial, position),
+        })
+    }
+
+    /// Tests some of the moves of every position where the game is not over.
+    pub fn each_move(
+        &mut self,
+        mut test: impl FnMut(&mut Self, &AnyPosition, usize) -> Verdict,
+    ) -> Verdict {
+        self.each_open(|trial, position| {
+            trial.some_moves(position).into_iter().try_for_each(|index| {
+                let verdict = test(trial, position, index);
+                verdict.map_err(|reason| format!("move {}: {reason}", position.move_text(index)))
+            })
+        })
+    }
+
+    /// A few of the moves of `position`, as indices.
+    pub fn some_moves(&mut self, position: &AnyPosition) -> Vec<usize> {
+        let mut moves = self.shuffled((0..position.move_count()).collect());
+        moves.truncate(TRIED_MOVES);
+        moves
+    }
+
+    pub fn shuffled<T>(&mut self, mut items: Vec<T>) -> Vec<T> {
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.random.below(last + 1));
+        }
+        items
+    }
+}
+
+/// The result of `call`, or the message of its panic.
+pub(super) fn guarded<T>(call: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(call)).map_err(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str);
+        format!("panicked: {}", message.or(panic.downcast_ref().copied()).unwrap_or("no message"))
+    })
+}
+
+pub(super) fn require(holds: bool, reason: impl FnOnce() -> String) -> Verdict {
+    if holds { Ok(()) } else { Err(reason()) }
+}
+
+pub(super) fn equal<T: PartialEq + Debug>(what: &str, found: T, expected: T) -> Verdict {
+    require(found == expected, || format!("{what} is {found:?}, not {expected:?}"))
+}
