@@ -1,0 +1,210 @@
+//! Legal moves: all of them, those that gain material, their number, and whether there is one.
+
+use std::fmt;
+
+use cozy_chess::{BitBoard, Board, Color, File, Piece, Rank, Square, get_king_moves};
+
+use super::exchange;
+
+const PROMOTIONS: [Piece; 4] = [Piece::Queen, Piece::Rook, Piece::Bishop, Piece::Knight];
+pub(super) const BACK_RANKS: BitBoard =
+    BitBoard(Rank::First.bitboard().0 | Rank::Eighth.bitboard().0);
+
+/// A legal move, with all that the key, the evaluation and the move order need to know of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(align(8))]
+pub(super) struct Move {
+    pub from: Square,
+    /// In castling, where the king lands.
+    pub to: Square,
+    pub piece: Piece,
+    pub victim: Option<Piece>,
+    pub promotion: Option<Piece>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Plain,
+    Castling,
+    EnPassant,
+}
+
+impl Move {
+    /// The move that cozy-chess lists as `from` to `to`. A pawn promotes to a queen.
+    #[inline(always)]
+    fn new(board: &Board, piece: Piece, from: Square, to: Square) -> Self {
+        let mut mv = Self { from, to, piece, victim: None, promotion: None, kind: Kind::Plain };
+        if board.colors(!board.side_to_move()).has(to) {
+            mv.victim = board.piece_on(to);
+        } else if piece == Piece::King && board.occupied().has(to) {
+            mv.to = Square::new(if to > from { File::G } else { File::C }, from.rank());
+            mv.kind = Kind::Castling;
+        } else if piece == Piece::Pawn && from.file() != to.file() {
+            mv.victim = Some(Piece::Pawn);
+            mv.kind = Kind::EnPassant;
+        }
+        if piece == Piece::Pawn && BACK_RANKS.has(to) {
+            mv.promotion = Some(Piece::Queen);
+        }
+        mv
+    }
+
+    /// Where the rook starts and lands, in castling.
+    #[inline]
+    pub fn rook_path(self) -> (Square, Square) {
+        let (from, to) = if self.to > self.from { (File::H, File::F) } else { (File::A, File::D) };
+        (Square::new(from, self.from.rank()), Square::new(to, self.from.rank()))
+    }
+
+    /// The move for cozy-chess, in which a castling king takes its own rook.
+    #[inline]
+    pub fn cozy(self) -> cozy_chess::Move {
+        let to = if self.kind == Kind::Castling { self.rook_path().0 } else { self.to };
+        cozy_chess::Move { from: self.from, to, promotion: self.promotion }
+    }
+}
+
+/// UCI notation.
+impl fmt::Display for Move {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.from, self.to)?;
+        self.promotion.map_or(Ok(()), |piece| write!(f, "{piece}"))
+    }
+}
+
+/// The squares one rank ahead of `squares`, as `color` moves.
+#[inline(always)]
+pub(super) fn ahead(squares: BitBoard, color: Color) -> BitBoard {
+    BitBoard(if color == Color::White { squares.0 << 8 } else { squares.0 >> 8 })
+}
+
+/// The squares directly left and right of `squares`.
+#[inline(always)]
+pub(super) fn beside(squares: BitBoard) -> BitBoard {
+    left(squares) | right(squares)
+}
+
+#[inline(always)]
+fn left(squares: BitBoard) -> BitBoard {
+    BitBoard((squares - File::A.bitboard()).0 >> 1)
+}
+
+#[inline(always)]
+fn right(squares: BitBoard) -> BitBoard {
+    BitBoard((squares - File::H.bitboard()).0 << 1)
+}
+
+/// Adds every legal move, by kind of piece, then start square, then target.
+#[inline]
+pub(super) fn list(board: &Board, moves: &mut Vec<Move>) {
+    // cozy-chess promises no order, and the best move among equals depends on ours.
+    let mut targets = [BitBoard::EMPTY; Square::NUM];
+    let mut movers = BitBoard::EMPTY;
+    board.generate_moves(|group| {
+        targets[group.from as usize] |= group.to;
+        movers |= group.from.bitboard();
+        false
+    });
+    for from in movers & board.pieces(Piece::Pawn) {
+        for to in targets[from as usize] {
+            let mv = Move::new(board, Piece::Pawn, from, to);
+            if mv.promotion.is_some() {
+                moves.extend(PROMOTIONS.map(|piece| Move { promotion: Some(piece), ..mv }));
+            } else {
+                moves.push(mv);
+            }
+        }
+    }
+    for &piece in &Piece::ALL[1..] {
+        for from in movers & board.pieces(piece) {
+            for to in targets[from as usize] {
+                moves.push(Move::new(board, piece, from, to));
+            }
+        }
+    }
+}
+
+/// Adds the captures and promotions to a queen that lose no material. The king is not in check.
+#[inline]
+pub(super) fn list_gains(board: &Board, moves: &mut Vec<Move>) {
+    let us = board.side_to_move();
+    let (king, theirs) = (board.king(us), board.colors(!us));
+    let passed_square = board.en_passant().map(|file| passed_square(file, us).bitboard());
+    let prey = theirs | passed_square.unwrap_or(BitBoard::EMPTY);
+    let pawn_starts = beside(ahead(prey, !us)) | Rank::Seventh.relative_to(us).bitboard();
+    let idle_pawns = board.pieces(Piece::Pawn) - pawn_starts;
+    board.generate_moves_for(!(idle_pawns | king.bitboard()), |group| {
+        let targets = if group.piece == Piece::Pawn { prey | BACK_RANKS } else { theirs };
+        for to in group.to & targets {
+            let mv = Move::new(board, group.piece, group.from, to);
+            if !exchange::loses(board, mv) {
+                moves.push(mv);
+            }
+        }
+        false
+    });
+    // The generator would test each of the king's quiet moves for safety.
+    for to in get_king_moves(king) & theirs {
+        if board.is_legal(cozy_chess::Move { from: king, to, promotion: None }) {
+            moves.push(Move::new(board, Piece::King, king, to));
+        }
+    }
+}
+
+/// The number of legal moves.
+#[inline]
+pub(super) fn count(board: &Board) -> usize {
+    let us = board.side_to_move();
+    // Pawns that no check, pin, promotion or en-passant capture concerns are counted as a set.
+    let mut plain = BitBoard::EMPTY;
+    if board.checkers().is_empty() {
+        plain = board.colored_pieces(us, Piece::Pawn)
+            - board.pinned()
+            - Rank::Seventh.relative_to(us).bitboard();
+        if board.en_passant().is_some() {
+            plain -= Rank::Fifth.relative_to(us).bitboard();
+        }
+    }
+    let (front, theirs) = (ahead(plain, us), board.colors(!us));
+    let steps = front - board.occupied();
+    let leaps = ahead(steps & Rank::Third.relative_to(us).bitboard(), us) - board.occupied();
+    let once = steps | leaps | (beside(front) & theirs);
+    let twice = left(front) & right(front) & theirs;
+    let mut count = (once.len() + twice.len()) as usize;
+    board.generate_moves_for(!plain, |group| {
+        count += group.len();
+        false
+    });
+    count
+}
+
+/// Whether there is a legal move.
+#[inline]
+pub(super) fn any(board: &Board) -> bool {
+    let us = board.side_to_move();
+    let free_pawns = board.colored_pieces(us, Piece::Pawn) - board.pinned();
+    let steps = ahead(free_pawns, us) - board.occupied();
+    (board.checkers().is_empty() && !steps.is_empty()) || any_generated(board)
+}
+
+#[inline(never)]
+fn any_generated(board: &Board) -> bool {
+    board.generate_moves(|_| true)
+}
+
+/// The square on `file` where `color` captures en passant.
+#[inline]
+pub(super) fn passed_square(file: File, color: Color) -> Square {
+    Square::new(file, Rank::Sixth.relative_to(color))
+}
+
+/// The en-passant square, where a capture on it is legal.
+#[inline]
+pub(super) fn en_passant(board: &Board) -> Option<Square> {
+    let us = board.side_to_move();
+    let to = passed_square(board.en_passant()?, us);
+    let takers = beside(ahead(to.bitboard(), !us)) & board.colored_pieces(us, Piece::Pawn);
+    let is_legal = |from| board.is_legal(cozy_chess::Move { from, to, promotion: None });
+    takers.iter().any(is_legal).then_some(to)
+}

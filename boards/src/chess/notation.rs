@@ -1,0 +1,146 @@
+//! Reads moves in UCI and in standard algebraic notation (SAN).
+
+use cozy_chess::{File, Piece, Rank, Square};
+use manyply_common::InputError;
+use manyply_common::text::{illegal_move, quoted};
+
+use super::moves::{self, Kind, Move};
+use super::position::Position;
+use super::{Chess, legality};
+
+pub(super) fn read(position: &Position, text: &str) -> Result<Move, InputError> {
+    let refuse = |reason: &str| illegal_move(&Chess, position, text, reason);
+    let mut legal = Vec::new();
+    moves::list(position.board(), &mut legal);
+    let word = without_remarks(text);
+    if let Some(file) = castling_file(word) {
+        let castles = |mv: &Move| mv.kind == Kind::Castling && mv.to.file() == file;
+        return legal.into_iter().find(castles).ok_or_else(|| refuse(&why_illegal(position)));
+    }
+    let readings = readings(word);
+    if readings.is_empty() {
+        return Err(refuse("is not a move in UCI (g1f3, e7e8q) or SAN (Nf3, exd8=Q, O-O)"));
+    }
+    let fitting = |patterns: &[Pattern]| -> Vec<Move> {
+        legal.iter().copied().filter(|&mv| patterns.iter().any(|known| known.fits(mv))).collect()
+    };
+    // Only a leading b has two readings. Its case settles them, unless the whole move is in capitals.
+    let mut found = fitting(&readings[..1]);
+    if found.is_empty() || !word.contains(|c: char| c.is_ascii_lowercase()) {
+        found = fitting(&readings);
+    }
+    match found[..] {
+        [] => Err(refuse(&why_illegal(position))),
+        [mv] if mv.victim.is_none() && readings[0].captures => Err(refuse("captures nothing")),
+        [mv] => Ok(mv),
+        [first, ..] => {
+            let is_one_pawn = found.iter().all(|mv| mv.from == first.from && mv.to == first.to);
+            let fault = if is_one_pawn { "needs a piece to promote to" } else { "is ambiguous" };
+            let candidates: Vec<_> = found.iter().map(Move::to_string).collect();
+            let (text, candidates) = (quoted(text), candidates.join(" "));
+            Err(InputError::new(format!("{text} {fault}; write one of {candidates}")))
+        }
+    }
+}
+
+fn why_illegal(position: &Position) -> String {
+    let mover = legality::name(position.board().side_to_move());
+    let check = if position.in_check() { ", who is in check" } else { "" };
+    format!("is not a legal move for {mover}{check}")
+}
+
+/// The move without signs for check, mate, its quality or en passant.
+fn without_remarks(text: &str) -> &str {
+    const SIGNS: [char; 4] = ['+', '#', '!', '?'];
+    let word = text.trim_end_matches(SIGNS);
+    let without = |remark: &str| {
+        let (head, tail) = word.split_at_checked(word.len().checked_sub(remark.len())?)?;
+        tail.eq_ignore_ascii_case(remark).then_some(head)
+    };
+    ["e.p.", "ep"].into_iter().find_map(without).unwrap_or(word).trim_end_matches(SIGNS)
+}
+
+/// The file on which the king lands, where `word` is a way to write castling.
+fn castling_file(word: &str) -> Option<File> {
+    match word.replace(['O', '0'], "o").as_str() {
+        "o-o" | "oo" => Some(File::G),
+        "o-o-o" | "ooo" => Some(File::C),
+        _ => None,
+    }
+}
+
+/// The ways to read `word`, starting with the one that its first letter's case suggests.
+fn readings(word: &str) -> Vec<Pattern> {
+    let lower = word.to_ascii_lowercase();
+    let plain = Pattern::parse(None, &lower);
+    let named = lower
+        .split_at_checked(1)
+        .and_then(|(letter, rest)| Pattern::parse(Some(letter.parse().ok()?), rest));
+    // A mistaken b1c3 or B1C3 is UCI, and never a bishop's move from the first rank.
+    let is_capital = word.starts_with(|c: char| c.is_ascii_uppercase());
+    let is_mixed = is_capital && word.contains(|c: char| c.is_ascii_lowercase());
+    let is_uci = plain.is_some_and(|pattern| pattern.piece.is_none());
+    let named = named.filter(|_| is_mixed || !is_uci);
+    let ordered = if is_capital { [named, plain] } else { [plain, named] };
+    ordered.into_iter().flatten().collect()
+}
+
+/// What a text says about a move.
+#[derive(Clone, Copy)]
+struct Pattern {
+    /// `None` where two whole squares leave it open.
+    piece: Option<Piece>,
+    from_file: Option<File>,
+    from_rank: Option<Rank>,
+    captures: bool,
+    to: Square,
+    promotion: Option<Piece>,
+}
+
+impl Pattern {
+    /// Reads the lower-case text after the letter of `piece`, from its end.
+    fn parse(piece: Option<Piece>, mut text: &str) -> Option<Self> {
+        let promotion = take_last::<Piece>(&mut text);
+        if promotion.is_some() {
+            text = text.strip_suffix('=').unwrap_or(text);
+        }
+        let to_rank = take_last(&mut text)?;
+        let to = Square::new(take_last(&mut text)?, to_rank);
+        let captures = text.ends_with(['x', ':']);
+        text = text.strip_suffix(['x', ':', '-']).unwrap_or(text);
+        let from_rank = take_last(&mut text);
+        let mut from_file = take_last(&mut text);
+        let is_uci = from_file.is_some() && from_rank.is_some();
+        if !text.is_empty() || (piece.is_none() && from_rank.is_some() && !is_uci) {
+            return None;
+        }
+        let piece = if is_uci { piece } else { piece.or(Some(Piece::Pawn)) };
+        if piece == Some(Piece::Pawn) && !captures {
+            from_file = from_file.or(Some(to.file()));
+        }
+        Some(Self { piece, from_file, from_rank, captures, to, promotion })
+    }
+
+    /// A pattern with no promotion fits all four, so that the message can offer them.
+    fn fits(self, mv: Move) -> bool {
+        let reaches = match (mv.kind, self.piece) {
+            // Some programs write castling as the king taking its rook.
+            (Kind::Castling, None) => self.to == mv.to || self.to == mv.cozy().to,
+            (Kind::Castling, Some(_)) => false,
+            _ => self.to == mv.to,
+        };
+        reaches
+            && self.piece.is_none_or(|piece| piece == mv.piece)
+            && self.from_file.is_none_or(|file| file == mv.from.file())
+            && self.from_rank.is_none_or(|rank| rank == mv.from.rank())
+            && (self.promotion.is_none() || self.promotion == mv.promotion)
+    }
+}
+
+/// Removes the last character of `text`, where it is a `T`.
+fn take_last<T: TryFrom<char>>(text: &mut &str) -> Option<T> {
+    let mut chars = text.chars();
+    let value = T::try_from(chars.next_back()?).ok()?;
+    *text = chars.as_str();
+    Some(value)
+}

@@ -1,0 +1,179 @@
+//! A board together with its incremental key and piece-square tally.
+
+use cozy_chess::{Board, Color, Piece, Square};
+use manyply_common::Seeded;
+
+use super::evaluation::Tally;
+use super::moves::{self, Kind, Move};
+
+/// Each castling right: its FEN letter, its colour, and where its king and its rook stand.
+/// The one at index `i` is bit `i` of a set of rights.
+pub(super) const CASTLING_RIGHTS: [(char, Color, Square, Square); 4] = [
+    ('K', Color::White, Square::E1, Square::H1),
+    ('Q', Color::White, Square::E1, Square::A1),
+    ('k', Color::Black, Square::E8, Square::H8),
+    ('q', Color::Black, Square::E8, Square::A8),
+];
+
+/// The rights that are lost by a move from or to each square.
+static RIGHTS_LOST: [u8; Square::NUM] = {
+    let mut lost = [0; Square::NUM];
+    let mut right = 0;
+    while right < CASTLING_RIGHTS.len() {
+        let (_, _, king, rook) = CASTLING_RIGHTS[right];
+        lost[king as usize] |= 1 << right;
+        lost[rook as usize] |= 1 << right;
+        right += 1;
+    }
+    lost
+};
+
+static PIECE_KEYS: [u128; Color::NUM * Piece::NUM * Square::NUM] = random_keys(1);
+static CASTLING_KEYS: [u128; 16] = random_keys(2);
+static EN_PASSANT_KEYS: [u128; 8] = random_keys(3);
+const BLACK_KEY: u128 = random_keys::<1>(4)[0];
+
+const fn random_keys<const N: usize>(stream: u64) -> [u128; N] {
+    let mut random = Seeded::new(Seeded::new(0xc4e55 + stream).next_u64());
+    let mut keys = [0; N];
+    let mut index = 0;
+    while index < N {
+        keys[index] = random.next_u128();
+        index += 1;
+    }
+    keys
+}
+
+#[inline(always)]
+fn piece_key(color: Color, piece: Piece, square: Square) -> u128 {
+    PIECE_KEYS[(color as usize * Piece::NUM + piece as usize) * Square::NUM + square as usize]
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Position {
+    board: Board,
+    /// The key of the pieces and the side to move.
+    placement: u128,
+    tally: Tally,
+    /// cozy-chess's own clock stops at 100.
+    clock: u16,
+    rights: u8,
+}
+
+// Up to this size a copy is a few vector moves and not a call.
+const _: () = assert!(size_of::<Position>() <= 128);
+
+impl Position {
+    pub fn new(board: Board, clock: u16) -> Self {
+        let mut placement = if board.side_to_move() == Color::Black { BLACK_KEY } else { 0 };
+        let mut tally = Tally::ZERO;
+        for color in Color::ALL {
+            for piece in Piece::ALL {
+                for square in board.colored_pieces(color, piece) {
+                    placement ^= piece_key(color, piece, square);
+                    tally += Tally::of(color, piece, square);
+                }
+            }
+        }
+        let mut rights = 0;
+        for (index, (_, color, _, rook)) in CASTLING_RIGHTS.into_iter().enumerate() {
+            let held = board.castle_rights(color);
+            rights |= u8::from([held.short, held.long].contains(&Some(rook.file()))) << index;
+        }
+        Self { board, placement, tally, clock, rights }
+    }
+
+    #[inline]
+    pub fn board(&self) -> &Board {
+        &self.board
+    }
+
+    #[inline]
+    pub fn tally(&self) -> Tally {
+        self.tally
+    }
+
+    /// Plies since the last capture or pawn move.
+    #[inline]
+    pub fn clock(&self) -> u16 {
+        self.clock
+    }
+
+    /// The castling rights that are left, as bits in the order of [`CASTLING_RIGHTS`].
+    pub fn rights(&self) -> u8 {
+        self.rights
+    }
+
+    #[inline]
+    pub fn in_check(&self) -> bool {
+        !self.board.checkers().is_empty()
+    }
+
+    #[inline]
+    pub fn play(&mut self, mv: Move) {
+        let (key, tally) = changes(self.board.side_to_move(), mv);
+        self.placement ^= key;
+        self.tally += tally;
+        self.rights = self.rights_after(mv);
+        let is_irreversible = (mv.piece == Piece::Pawn) | mv.victim.is_some();
+        self.clock = if is_irreversible { 0 } else { self.clock.saturating_add(1) };
+        self.board.play_unchecked(mv.cozy());
+    }
+
+    /// An en-passant square counts only where the capture is legal, as in the rule of repetition.
+    #[inline]
+    pub fn key(&self) -> u128 {
+        let en_passant = moves::en_passant(&self.board);
+        self.placement
+            ^ CASTLING_KEYS[usize::from(self.rights & 15)]
+            ^ en_passant.map_or(0, |square| EN_PASSANT_KEYS[square.file() as usize])
+    }
+
+    #[inline]
+    pub fn key_after(&self, mv: Move) -> u128 {
+        let us = self.board.side_to_move();
+        let is_leap = mv.piece == Piece::Pawn && (mv.from as u8).abs_diff(mv.to as u8) == 16;
+        let their_pawns = self.board.colored_pieces(!us, Piece::Pawn);
+        if is_leap && !moves::beside(mv.to.bitboard()).is_disjoint(their_pawns) {
+            return self.key_by_playing(mv);
+        }
+        self.placement ^ changes(us, mv).0 ^ CASTLING_KEYS[usize::from(self.rights_after(mv) & 15)]
+    }
+
+    #[cold]
+    fn key_by_playing(&self, mv: Move) -> u128 {
+        let mut child = self.clone();
+        child.play(mv);
+        child.key()
+    }
+
+    #[inline(always)]
+    fn rights_after(&self, mv: Move) -> u8 {
+        self.rights & !(RIGHTS_LOST[mv.from as usize] | RIGHTS_LOST[mv.to as usize])
+    }
+}
+
+/// What a move by `us` does to the placement key and to the tally.
+#[inline(always)]
+fn changes(us: Color, mv: Move) -> (u128, Tally) {
+    let (mut key, mut tally) = (BLACK_KEY, Tally::ZERO);
+    let mut change = |sign: i32, color, piece, square| {
+        key ^= piece_key(color, piece, square);
+        tally += Tally::of(color, piece, square) * sign;
+    };
+    change(-1, us, mv.piece, mv.from);
+    change(1, us, mv.promotion.unwrap_or(mv.piece), mv.to);
+    match (mv.kind, mv.victim) {
+        (Kind::Plain, None) => {}
+        (Kind::Plain, Some(victim)) => change(-1, !us, victim, mv.to),
+        (Kind::EnPassant, _) => {
+            change(-1, !us, Piece::Pawn, Square::new(mv.to.file(), mv.from.rank()));
+        }
+        (Kind::Castling, _) => {
+            let (from, to) = mv.rook_path();
+            change(-1, us, Piece::Rook, from);
+            change(1, us, Piece::Rook, to);
+        }
+    }
+    (key, tally)
+}
