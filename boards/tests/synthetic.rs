@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use manyply_common::Score;
-use manyply_search::{AnyGame, AnyPosition, Record, oracle};
+use manyply_search::{AnyGame, AnyPosition, Record, check, oracle};
 
 fn open(parameters: &str) -> AnyGame {
     manyply_boards::games().open(&format!("synthetic,{parameters}")).unwrap()
@@ -125,5 +125,12 @@ fn a_position_is_its_path() {
     {
         let error = Record::parse(&game, text).unwrap_err().to_string();
         assert!(error.contains(cause), "{text}: {error}");
+    }
+}
+
+#[test]
+fn every_variant_conforms() {
+    for game in ["synthetic", "synthetic,width=1,height=1", "synthetic,width=3,height=7,spread=2"] {
+        check::conforms(&manyply_boards::games(), game).unwrap();
     }
 }

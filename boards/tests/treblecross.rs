@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use manyply_common::{Score, Seeded};
-use manyply_search::{AnyGame, Record, oracle};
+use manyply_search::{AnyGame, Record, check, oracle};
 
 fn open(length: usize) -> AnyGame {
     manyply_boards::games().open(&format!("treblecross:{length}")).unwrap()
@@ -88,5 +88,12 @@ fn texts_are_read_or_refused_with_the_cause() {
     ] {
         let error = Record::parse(&game, text).unwrap_err().to_string();
         assert!(error.contains(cause), "{text}: {error}");
+    }
+}
+
+#[test]
+fn every_variant_conforms() {
+    for game in ["treblecross", "treblecross:3", "treblecross:12", "treblecross:100"] {
+        check::conforms(&manyply_boards::games(), game).unwrap();
     }
 }
