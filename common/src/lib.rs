@@ -5,13 +5,18 @@
 mod error;
 mod game;
 pub mod limits;
+mod report;
 mod score;
 mod seeded;
+mod settings;
 mod spec;
+pub mod stats;
 pub mod text;
 
 pub use error::InputError;
 pub use game::{Clock, Ending, Game, MOVE_IDS, Restriction, Sample};
+pub use report::{Event, MoveReport, Outcome, Progress, Report};
 pub use score::{Interval, Score, Window};
 pub use seeded::Seeded;
+pub use settings::{Mode, Partition, Split, Switch, Switches};
 pub use spec::GameSpec;

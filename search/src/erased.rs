@@ -9,9 +9,12 @@ use std::sync::{Arc, OnceLock};
 use manyply_common::{Clock, Game, InputError, Restriction, Sample, Score, text};
 
 use crate::check::Inspect;
+use crate::node::Walker;
 use crate::oracle::Negamax;
 use crate::perft;
+use crate::pool::Crew;
 use crate::rules::{after, final_score, legal_moves};
+use manyply_common::stats::ThreadStats;
 
 /// Any game, together with the search compiled for it.
 #[derive(Clone)]
@@ -115,6 +118,11 @@ impl AnyPosition {
         self.0.move_text(index)
     }
 
+    /// See [`Game::priority`]. `index` must be below [`Self::move_count`].
+    pub fn priority(&self, index: usize) -> i32 {
+        self.0.priority(index)
+    }
+
     /// The index of the move that `text` names.
     pub fn parse_move(&self, text: &str) -> Result<usize, InputError> {
         self.0.parse_move(text)
@@ -169,6 +177,8 @@ pub(crate) trait ErasedPosition: Inspect + Send + Sync {
     fn play(&self, index: usize) -> AnyPosition;
     fn perft(&self, depth: u32, stop: &AtomicBool) -> Option<u64>;
     fn oracle(&self, repetitions: &[u128], depth: u32) -> Vec<Score>;
+    /// Runs one thread of a crew whose root this is.
+    fn work(&self, crew: &Crew, thread: usize) -> ThreadStats;
 }
 
 pub(crate) struct Compiled<G> {
@@ -293,6 +303,10 @@ impl<G: Game> ErasedPosition for Typed<G> {
 
     fn perft(&self, depth: u32, stop: &AtomicBool) -> Option<u64> {
         perft::count(&self.rules.game, &self.position, depth, stop)
+    }
+
+    fn work(&self, crew: &Crew, thread: usize) -> ThreadStats {
+        Walker::new(&self.rules.game, &self.rules.name, &self.position, crew, thread).work()
     }
 
     fn oracle(&self, repetitions: &[u128], depth: u32) -> Vec<Score> {

@@ -4,13 +4,25 @@
 
 pub mod check;
 mod erased;
+mod local;
+pub mod machine;
+mod node;
 pub mod notation;
 pub mod oracle;
 mod perft;
+pub mod plan;
+pub mod pool;
 mod record;
 mod registry;
+mod request;
 mod rules;
+mod searcher;
+mod table;
 
 pub use erased::{AnyGame, AnyPosition};
+pub use local::Local;
 pub use record::Record;
 pub use registry::{Family, Registry};
+pub use request::{Goal, Options, Request};
+pub use searcher::{PROGRESS_PERIOD, SearchError, Searcher};
+pub use table::Table;

@@ -1,5 +1,256 @@
-use manyply_search::Registry;
+//! Connect Four on any board whose columns, each with a spare cell, fit 128 bits.
+
+mod bits;
+mod board;
+mod text;
+
+use manyply_common::text::{find_move, illegal_move};
+use manyply_common::{Ending, Game, GameSpec, InputError, Interval, Sample, Score};
+use manyply_search::{AnyGame, Family, Registry};
+
+use crate::grid;
+pub use bits::Bits;
+pub use board::{Connect4, Position};
+
+/// The usual board of 7x6.
+pub type Standard = Connect4<u64, true>;
+
+/// A threat is worth this many lines, and this many more on a row that its side gets when the
+/// board fills up.
+const THREAT: i32 = 10;
+const WELL_PLACED_THREAT: i32 = 14;
 
 pub(crate) fn register(registry: Registry) -> Registry {
-    registry
+    registry.with(
+        Family::new(
+            "connect4",
+            "Connect Four: drop stones into columns, and make four in a row",
+            build,
+        )
+        .sizes("WxH, with W x (H + 1) at most 128; default 7x6")
+        .examples(&["connect4", "connect4:5x4", "connect4:8x8"]),
+    )
+}
+
+fn build(spec: &GameSpec) -> Result<AnyGame, InputError> {
+    match *spec.size() {
+        [] | [7, 6] => Ok(AnyGame::new(Standard::new(7, 6))),
+        [width, height] => match width * (height + 1) {
+            ..=64 => Ok(AnyGame::new(Connect4::<u64>::new(width as u32, height as u32))),
+            65..=128 => Ok(AnyGame::new(Connect4::<u128>::new(width as u32, height as u32))),
+            bits => Err(InputError::new(format!(
+                "width x (height + 1) is {bits}, and the limit is 128, as in connect4:11x10"
+            ))),
+        },
+        _ => Err(InputError::new("the size is a width and a height, as in connect4:8x8")),
+    }
+}
+
+impl<B: Bits, const FIXED: bool> Connect4<B, FIXED> {
+    /// Lists `cells`, at most one a column, in the game's order.
+    #[inline(always)]
+    fn list(&self, cells: B, moves: &mut Vec<u8>) {
+        if !cells.several() {
+            return moves.push(cells.lowest() as u8);
+        }
+        // Every column is written and only some are kept, since a branch would often be mispredicted.
+        let order = if FIXED { &self.order[..7] } else { &self.order[..] };
+        moves.resize(order.len() + 1, 0);
+        let mut kept = 0;
+        for &(_, column) in order {
+            moves[kept] = (cells & column).lowest() as u8;
+            kept += usize::from((cells & column).any());
+        }
+        moves.truncate(kept);
+    }
+
+    #[inline(always)]
+    fn wins_at_once(&self, position: &Position<B>) -> B {
+        self.playable(position.stones) & position.threats[0]
+    }
+}
+
+/// A move is the number of the cell where the stone lands.
+impl<B: Bits, const FIXED: bool> Game for Connect4<B, FIXED> {
+    type Position = Position<B>;
+    type Move = u8;
+
+    const LEARN_ORDER: bool = false;
+
+    fn name(&self) -> String {
+        match (self.width, self.height) {
+            (7, 6) => "connect4".to_owned(),
+            (width, height) => format!("connect4:{width}x{height}"),
+        }
+    }
+
+    fn start(&self) -> Position<B> {
+        self.position(B::NONE, B::NONE)
+    }
+
+    #[inline]
+    fn moves(&self, position: &Position<B>, moves: &mut Vec<u8>) {
+        self.list(self.playable(position.stones), moves);
+    }
+
+    #[inline(always)]
+    fn play(&self, position: &mut Position<B>, mv: u8) {
+        let cell = B::cell(mv.into());
+        let (own, stones) = (position.mover | cell, position.stones | cell);
+        *position = Position {
+            mover: own ^ stones,
+            stones,
+            threats: [position.threats[1] & !cell, self.completions(own) & !stones],
+            placement: -(position.placement + i16::from(self.lines[usize::from(mv & 127)])),
+            played: position.played + 1,
+            lost: (position.threats[0] & cell).any(),
+        };
+    }
+
+    #[inline(always)]
+    fn ending(&self, position: &Position<B>) -> Option<Ending> {
+        if position.lost {
+            Some(Ending::Loss)
+        } else {
+            (u32::from(position.played) == self.size()).then_some(Ending::Draw)
+        }
+    }
+
+    #[inline(always)]
+    fn evaluate(&self, position: &Position<B>) -> i32 {
+        let rows = if position.played.is_multiple_of(2) { self.odd_rows } else { !self.odd_rows };
+        let [own, other] = position.threats;
+        i32::from(position.placement)
+            + THREAT * (own.count() - other.count())
+            + WELL_PLACED_THREAT * ((own & rows).count() - (other & !rows).count())
+    }
+
+    /// In each column the sum has the mover's stones, and a carry that gives the height.
+    #[inline(always)]
+    fn key(&self, position: &Position<B>) -> u128 {
+        (position.mover + position.stones).into()
+    }
+
+    fn position_text(&self, position: &Position<B>) -> String {
+        self.grid(position).text()
+    }
+
+    fn parse_position(&self, text: &str) -> Result<Position<B>, InputError> {
+        self.read(text)
+    }
+
+    fn move_text(&self, _: &Position<B>, mv: u8) -> String {
+        (u32::from(mv) / self.stride() + 1).to_string()
+    }
+
+    fn parse_move(&self, position: &Position<B>, text: &str) -> Result<u8, InputError> {
+        find_move(self, position, text).map_err(|_| {
+            let is_column = (1..=self.width).any(|column| column.to_string() == text);
+            illegal_move(
+                self,
+                position,
+                text,
+                if is_column { "is a full column" } else { "is not a column" },
+            )
+        })
+    }
+
+    fn split_moves<'a>(&self, word: &'a str) -> Vec<&'a str> {
+        if self.width <= 9 && word.starts_with(|c: char| c.is_ascii_digit()) {
+            word.split_inclusive(|_| true).collect()
+        } else {
+            vec![word]
+        }
+    }
+
+    fn find_position<'a>(&self, line: &'a str) -> Option<&'a str> {
+        grid::find_position(self.size() as usize, line)
+    }
+
+    fn draw(&self, position: &Position<B>) -> String {
+        self.grid(position).draw(|column| (column + 1).to_string(), false, self.ending(position))
+    }
+
+    fn samples(&self) -> Vec<Sample> {
+        let midgame = Sample::new("midgame", "ten stones, with the centre contested", "4453354426");
+        if (self.width, self.height) == (7, 6) { vec![midgame] } else { Vec::new() }
+    }
+
+    #[inline(always)]
+    fn plies_left(&self, position: &Position<B>) -> Option<u32> {
+        Some(self.size() - u32::from(position.played))
+    }
+
+    /// The threats that the mover would have, and then how many lines the cell lies on.
+    #[inline(always)]
+    fn priority(&self, position: &Position<B>, mv: u8) -> i32 {
+        let cell = B::cell(mv.into());
+        let threats = self.completions(position.mover | cell) & !(position.stones | cell);
+        threats.count() * 32 + i32::from(self.lines[usize::from(mv & 127)])
+    }
+
+    #[inline(always)]
+    fn move_id(&self, mv: u8) -> u16 {
+        mv.into()
+    }
+
+    #[inline(always)]
+    fn key_after(&self, position: &Position<B>, mv: u8) -> Option<u128> {
+        Some(((position.mover ^ position.stones) + (position.stones | B::cell(mv.into()))).into())
+    }
+
+    #[inline(always)]
+    fn count_moves(&self, position: &Position<B>, _: &mut Vec<u8>) -> usize {
+        self.playable(position.stones).count() as usize
+    }
+
+    #[inline(always)]
+    fn shortlist(&self, position: &Position<B>, depth: u32, moves: &mut Vec<u8>) {
+        let (wins, safe) = (self.wins_at_once(position), self.safe(position));
+        let cells = if wins.any() {
+            wins
+        } else if depth >= 2 && safe.any() {
+            safe
+        } else {
+            self.playable(position.stones)
+        };
+        self.list(cells, moves);
+    }
+
+    #[inline(always)]
+    fn foresee(&self, position: &Position<B>) -> Option<Score> {
+        if self.wins_at_once(position).any() {
+            Some(Score::win_in(1))
+        } else {
+            (!self.safe(position).any()).then_some(Score::loss_in(2))
+        }
+    }
+
+    #[inline(always)]
+    fn bounds(&self, position: &Position<B>) -> Interval {
+        if let Some(score) = self.foresee(position) {
+            return Interval::exactly(score);
+        }
+        let (own, empty) = (position.mover, self.cells & !position.stones);
+        let other = own ^ position.stones;
+        let plies = self.size() - u32::from(position.played);
+        let mut bounds = Interval::new(
+            if plies >= 4 { Score::loss_in(4) } else { Score::DRAW },
+            if plies >= 3 { Score::win_in(3) } else { Score::DRAW },
+        );
+        // With an even number of empty cells in every column, the opponent can answer each move
+        // on top of it, and so take every other cell.
+        let (playable, even_height) =
+            (self.playable(position.stones), self.height.is_multiple_of(2));
+        let lower_cells = if even_height { self.odd_rows } else { !self.odd_rows };
+        if !(playable & !lower_cells).any() && !self.has_four(own | (empty & lower_cells)) {
+            let opponent_wins = self.has_four(other | (empty & !lower_cells));
+            bounds.upper = if opponent_wins { Score::loss_in(plies) } else { Score::DRAW };
+        }
+        bounds
+    }
+
+    fn images(&self, position: &Position<B>) -> Vec<Position<B>> {
+        vec![self.position(self.mirrored(position.mover), self.mirrored(position.stones))]
+    }
 }

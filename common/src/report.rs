@@ -1,0 +1,130 @@
+//! What a search tells its caller.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::time::Duration;
+
+use crate::{Interval, Score};
+
+/// A proven result, for the side to move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// It wins against any defence.
+    Win,
+    /// It loses against best play.
+    Loss,
+    /// Neither side can force a win.
+    Draw,
+}
+
+impl Outcome {
+    /// What `bounds` prove. Only a search that `reaches_the_end` of every line proves a draw or a
+    /// margin.
+    #[doc(hidden)]
+    pub fn proven(bounds: Interval, reaches_the_end: bool) -> Option<Self> {
+        match (bounds.lower.cmp(&Score::DRAW), bounds.upper.cmp(&Score::DRAW)) {
+            _ if bounds.lower.is_win() => Some(Self::Win),
+            _ if bounds.upper.is_loss() => Some(Self::Loss),
+            _ if !reaches_the_end => None,
+            (Ordering::Greater, _) => Some(Self::Win),
+            (_, Ordering::Less) => Some(Self::Loss),
+            (Ordering::Equal, Ordering::Equal) => Some(Self::Draw),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Win => "win",
+            Self::Loss => "loss",
+            Self::Draw => "draw",
+        })
+    }
+}
+
+/// The result of a search.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The canonical game string.
+    pub game: String,
+    /// The canonical text of the position.
+    pub position: String,
+    /// The value for the side to move. A solve that was cut short has none.
+    pub score: Option<Score>,
+    /// The result, where it is proven.
+    pub outcome: Option<Outcome>,
+    /// Legal moves from the best move on. It is empty where the game is over or no move was found.
+    pub pv: Vec<String>,
+    /// The deepest finished depth.
+    pub depth: u32,
+    /// False where the search was interrupted, or a solve ran out of its limit.
+    pub complete: bool,
+    /// Positions played, on all threads of all workers.
+    pub nodes: u64,
+    /// The search's wall time.
+    pub elapsed: Duration,
+    /// Every root move, where that was asked for or a solve was cut short.
+    pub moves: Vec<MoveReport>,
+}
+
+impl Report {
+    /// The first move in the game's order among those that reach the score.
+    pub fn best_move(&self) -> Option<&str> {
+        self.pv.first().map(String::as_str)
+    }
+
+    /// The plies to a proven win or loss. It is the shortest once it is within `depth`.
+    pub fn plies(&self) -> Option<u32> {
+        self.score?.plies()
+    }
+}
+
+/// What is proven about one root move.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MoveReport {
+    /// The move.
+    pub text: String,
+    /// Bounds on its value, for the side that plays it. They meet once it is exact.
+    pub bounds: Interval,
+    /// The result, where it is proven.
+    pub outcome: Option<Outcome>,
+}
+
+impl MoveReport {
+    #[doc(hidden)]
+    pub fn new(text: String, bounds: Interval, outcome: Option<Outcome>) -> Self {
+        Self { text, bounds, outcome }
+    }
+}
+
+/// How far the depth under way has come.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The depth.
+    pub depth: u32,
+    /// Root moves that need no more work, for now.
+    pub settled: usize,
+    /// Root moves that are searched.
+    pub total: usize,
+    /// Positions played so far.
+    pub nodes: u64,
+    /// In a solve, the bounds proven so far.
+    pub moves: Vec<MoveReport>,
+}
+
+/// News from a search that is running.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// A depth is finished, with this result.
+    Depth(Report),
+    /// Sent about ten times a second.
+    Progress(Progress),
+    /// Something about how the search runs that the user should know.
+    Notice(String),
+}

@@ -1,0 +1,173 @@
+//! A pool thread's outer loop: take a job, help with one, or wait.
+
+use std::sync::Arc;
+
+use manyply_common::stats::{Activity, ThreadStats};
+use manyply_common::{Game, Interval, Split, Switch};
+
+use super::order::move_id;
+use super::{Frame, Hint, Walker};
+use crate::pool::{Charge, Expect, Job, JobResult, Link, Order, Work};
+use crate::rules::legal_moves;
+
+impl<G: Game> Walker<'_, G> {
+    /// Works until the crew is closed.
+    pub fn work(mut self) -> ThreadStats {
+        let crew = self.crew;
+        while !crew.is_closed() {
+            if self.do_something(false) {
+                continue;
+            }
+            // Whoever makes work after this mark wakes the thread, and what came before is seen now.
+            crew.set_idle(self.thread, true);
+            if !self.do_something(true) {
+                self.park();
+                crew.set_idle(self.thread, false);
+            }
+        }
+        self.meter.finish(crew.host.now(), self.nodes)
+    }
+
+    /// Does the best work there is for this thread, if any, and then is not `marked_idle`.
+    fn do_something(&mut self, marked_idle: bool) -> bool {
+        let (crew, thread) = (self.crew, self.thread);
+        let mut work = crew.find_work(thread, false);
+        let mut fetched = None;
+        if matches!(work, Some(Work::Fetch)) {
+            fetched = self.communicate(|| crew.feed.take(thread));
+            work = if fetched.is_some() { None } else { crew.find_work(thread, true) };
+        }
+        if let Some(Work::Help(split)) = &work
+            && !split.has_move_for(thread)
+        {
+            // Another thread was quicker, and the next best may still be there. A strided move,
+            // however, waits for its own thread.
+            if crew.problem.split == Split::Strided {
+                return false;
+            }
+            crew.host.charge(Charge::Steal);
+            work = Some(Work::Fetch);
+        }
+        if work.is_none() && fetched.is_none() {
+            return false;
+        }
+        if marked_idle {
+            crew.set_idle(thread, false);
+        }
+        crew.counted(|| match (fetched, work) {
+            (Some(order), _) => self.run_order(&order, false),
+            (_, Some(Work::Join(order))) => self.run_order(&order, true),
+            // Whatever ends the help, this thread has nothing above it to unwind.
+            (_, Some(Work::Help(split))) => drop(self.help(&split)),
+            _ => {}
+        });
+        true
+    }
+
+    pub(super) fn park(&mut self) {
+        let host = &self.crew.host;
+        self.crew.publish_nodes(self.thread, self.nodes);
+        let start = host.now();
+        host.park(self.thread);
+        self.meter.record(Activity::Idle, start, host.now(), 0);
+    }
+
+    fn communicate<T>(&mut self, call: impl FnOnce() -> T) -> T {
+        let start = self.crew.host.now();
+        let result = call();
+        self.meter.record(Activity::Communicate, start, self.crew.host.now(), 0);
+        result
+    }
+
+    /// Searches a job from the top, again whenever its window changes, and hands in the result.
+    fn run_order(&mut self, order: &Arc<Order>, joins: bool) {
+        let (crew, job) = (self.crew, &order.job);
+        let (start, effort) = (crew.host.now(), self.effort());
+        self.meter.stats.jobs += u64::from(!joins);
+        crew.enter(order, joins);
+        crew.host.charge(Charge::Job);
+
+        let (mut position, mut frame) = self.follow(job);
+        let ply = usize::from(frame.ply);
+        self.hint = self.read_hint(&position, job);
+        let mut bounds: Option<Interval> = None;
+        while bounds.is_none()
+            && !crew.is_closed()
+            && let Some((window, version)) = order.terms()
+        {
+            if !window.is_null() {
+                frame.expect = Expect::Exact;
+            } else if frame.expect == Expect::Exact {
+                frame.expect = Expect::Cutoff;
+            }
+            frame.spine = !crew.feed.deals_root_moves()
+                || (matches!(crew.problem.split, Split::Pv | Split::PvTactical)
+                    && frame.expect != Expect::Cutoff);
+            self.plies[ply].line.clear();
+            self.link = Some(Link::Job(Arc::clone(order), version));
+            bounds =
+                self.visit(&mut position, frame, window).ok().map(|score| window.proves(score));
+        }
+        self.link = None;
+        self.catch_up();
+        crew.publish_nodes(self.thread, self.nodes);
+        self.meter.record(Activity::Job, start, crew.host.now(), job.depth);
+
+        if crew.leave(order) {
+            let exact = bounds.is_some_and(|bounds| bounds.exact().is_some());
+            let line = if exact { self.line_indices(position, ply) } else { Vec::new() };
+            let result =
+                JobResult { id: job.id, bounds, line, nodes: self.effort().wrapping_sub(effort) };
+            self.communicate(|| crew.feed.finish(crew, result));
+        }
+    }
+
+    /// The node at the end of a job's path.
+    fn follow(&self, job: &Job) -> (G::Position, Frame) {
+        let mut position = self.root.clone();
+        let mut repeats = !self.repetitions.is_empty();
+        for &index in &job.path {
+            let mv = legal_moves(self.game, &position)[usize::from(index)];
+            self.game.play(&mut position, mv);
+            repeats &= self.game.clock(&position).is_some_and(|clock| clock.plies > 0);
+        }
+        let ply = job.path.len() as u16;
+        (
+            position,
+            Frame {
+                ply,
+                depth: job.depth,
+                expect: job.expect,
+                repeats,
+                spine: false,
+                deferrable: false,
+            },
+        )
+    }
+
+    fn read_hint(&self, position: &G::Position, job: &Job) -> Hint {
+        if job.hint.is_empty() || self.crew.problem.switches.has(Switch::NoPvCache) {
+            return Hint::default();
+        }
+        let mut position = position.clone();
+        let mut hint = vec![None; job.path.len()];
+        for &index in &job.hint {
+            let Some(&mv) = legal_moves(self.game, &position).get(usize::from(index)) else {
+                break;
+            };
+            hint.push(Some((self.game.key(&position), move_id(self.game, mv))));
+            self.game.play(&mut position, mv);
+        }
+        hint.into()
+    }
+
+    /// The principal variation from `position`, as indices in the game's order.
+    fn line_indices(&self, mut position: G::Position, ply: usize) -> Vec<u16> {
+        let index_of = |&mv| {
+            let index = legal_moves(self.game, &position).iter().position(|&legal| legal == mv)?;
+            self.game.play(&mut position, mv);
+            Some(index as u16)
+        };
+        self.plies[ply].line.iter().map_while(index_of).collect()
+    }
+}

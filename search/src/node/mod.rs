@@ -1,0 +1,213 @@
+//! The search of a subtree, compiled once for each game.
+
+mod busy;
+mod duty;
+mod order;
+mod pvs;
+mod quiesce;
+mod share;
+
+use std::sync::Arc;
+
+use manyply_common::limits::MAX_DEPTH;
+use manyply_common::{Game, Score, Split, Switch};
+
+pub(crate) use busy::Busy;
+
+use crate::pool::{Charge, Crew, Expect, Link, Meter};
+use crate::rules::final_score;
+use crate::table::{SHORT_SEARCH_NODES, Table, TableKey, digest, fold};
+use busy::Marks;
+use order::{History, Ply};
+
+/// The nodes between two looks at the world outside the thread.
+const POLL_NODES: u64 = 64;
+/// The nodes between two reports to the feed.
+const REPORT_NODES: u64 = 1024;
+/// A split point costs about as much as ten nodes, so a move is shared only if it costs this many.
+const SPLIT_NODES: f64 = 192.0;
+
+/// Why a node has no score.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Abort {
+    /// A cutoff, a cancel or a better bound has come above.
+    Stale,
+    /// Another thread is in this position, and the parent has other moves to try first.
+    Busy,
+    /// Another thread has finished a node above. [`Marks`] knows which.
+    Overtaken,
+}
+
+type Searched = Result<Score, Abort>;
+
+/// Where a node stands in the search.
+#[derive(Clone, Copy, Debug)]
+struct Frame {
+    /// The plies from the root.
+    ply: u16,
+    /// The plies to the horizon.
+    depth: u8,
+    expect: Expect,
+    /// No irreversible move lies between the root and here.
+    repeats: bool,
+    /// The schemes that split only in certain places may split here.
+    spine: bool,
+    /// The parent would rather try another move than share this node with another thread.
+    deferrable: bool,
+}
+
+/// The keys and move ids along the last principal variation, by ply.
+type Hint = Arc<[Option<(u128, u16)>]>;
+
+/// One thread's search state. Its buffers are reused, so no node allocates.
+pub(crate) struct Walker<'a, G: Game> {
+    game: &'a G,
+    root: &'a G::Position,
+    crew: &'a Crew,
+    table: &'a Table,
+    thread: usize,
+
+    pruning: bool,
+    /// Nodes with less depth than this are cheaper to search than to look up.
+    table_depth: u16,
+    /// Sets this game and kind of search apart in the table.
+    salt: u128,
+    repetitions: &'a [u128],
+    repetition_salt: u64,
+
+    plies: Vec<Ply<G::Move>>,
+    history: History,
+    hint: Hint,
+
+    nodes: u64,
+    /// The nodes that the host has been told of.
+    charged: u64,
+    /// Added to `nodes`, what this thread's open nodes have cost: with helpers, less its own help.
+    credit: u64,
+    /// What the present work is for.
+    link: Option<Link>,
+    alarms_seen: u32,
+
+    /// There are other threads to share with.
+    parallel: bool,
+    /// The least nodes in a move worth sharing.
+    grain: u64,
+    /// The recent cost of a node, by depth.
+    typical: Box<[u64; MAX_DEPTH as usize + 1]>,
+    marks: Marks,
+    meter: Meter,
+}
+
+impl<'a, G: Game> Walker<'a, G> {
+    pub fn new(
+        game: &'a G,
+        name: &str,
+        root: &'a G::Position,
+        crew: &'a Crew,
+        thread: usize,
+    ) -> Self {
+        let problem = &*crew.problem;
+        let switches = problem.switches;
+        let table_depth = if G::QUIESCENCE_PLIES > 0 { 1 } else { 2 };
+        let defers =
+            matches!(problem.split, Split::Ybwc | Split::Abdada) && !switches.has(Switch::NoTable);
+        Self {
+            game,
+            root,
+            crew,
+            table: &crew.table,
+            thread,
+            pruning: !switches.has(Switch::NoPruning),
+            table_depth: if switches.has(Switch::NoTable) { u16::MAX } else { table_depth },
+            salt: digest(name.bytes().map(u128::from).chain([problem.goal as u128])),
+            repetitions: &problem.repetitions,
+            repetition_salt: digest(problem.repetitions.iter().copied()) as u64,
+            plies: (0..MAX_DEPTH + G::QUIESCENCE_PLIES + 2).map(|_| Ply::default()).collect(),
+            history: History::new(),
+            hint: Hint::default(),
+            nodes: 0,
+            charged: 0,
+            credit: 0,
+            link: None,
+            alarms_seen: 0,
+            parallel: crew.threads > 1,
+            grain: (SPLIT_NODES * problem.grain) as u64,
+            typical: Box::new(std::array::from_fn(|depth| 1 << (2 * depth).min(12))),
+            marks: Marks::new(defers && crew.threads > 1),
+            meter: Meter::new(crew.host.now(), problem.trace, crew.threads),
+        }
+    }
+
+    /// Counts a position played, and now and then asks whether the work is still wanted.
+    #[inline(always)]
+    fn count_node(&mut self) -> Result<(), Abort> {
+        self.nodes += 1;
+        if self.nodes.is_multiple_of(POLL_NODES) { self.poll() } else { Ok(()) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn poll(&mut self) -> Result<(), Abort> {
+        let crew = self.crew;
+        self.catch_up();
+        if self.nodes.is_multiple_of(REPORT_NODES) {
+            crew.publish_nodes(self.thread, self.nodes);
+            crew.feed.count(crew, REPORT_NODES);
+            if self.nodes * crew.threads as u64 >= SHORT_SEARCH_NODES {
+                self.table.grow();
+            }
+        }
+        let alarms = crew.alarms();
+        if alarms != self.alarms_seen {
+            self.alarms_seen = alarms;
+            self.check_link()?;
+        }
+        if self.nodes.is_multiple_of(4 * POLL_NODES)
+            && self.marks.is_overtaken(&crew.busy, self.table)
+        {
+            return Err(Abort::Overtaken);
+        }
+        Ok(())
+    }
+
+    fn check_link(&self) -> Result<(), Abort> {
+        let stale = self.crew.is_closed() || self.link.as_ref().is_some_and(Link::is_stale);
+        if stale { Err(Abort::Stale) } else { Ok(()) }
+    }
+
+    /// Brings the host's clock up to this thread's work, before the thread touches what others see.
+    fn catch_up(&mut self) {
+        self.crew.host.charge(Charge::Nodes(self.nodes - self.charged));
+        self.charged = self.nodes;
+    }
+
+    /// A running total whose differences are the costs of nodes.
+    #[inline(always)]
+    fn effort(&self) -> u64 {
+        self.nodes.wrapping_add(self.credit)
+    }
+
+    /// The score of a line that is over. It clears `repeats` after an irreversible move.
+    #[inline(always)]
+    fn over(&self, position: &G::Position, repeats: &mut bool) -> Option<Score> {
+        if let Some(score) = final_score(self.game, position) {
+            return Some(score);
+        }
+        *repeats &= self.game.clock(position)?.plies > 0;
+        (*repeats && self.repetitions.binary_search(&self.game.key(position)).is_ok())
+            .then_some(Score::DRAW)
+    }
+
+    /// The key under which a node's value depends on nothing else.
+    #[inline(always)]
+    fn table_key(&self, position: &G::Position, frame: Frame) -> TableKey {
+        let key = TableKey::new(self.game.key(position) ^ self.salt);
+        let Some(clock) = self.game.clock(position) else { return key };
+        let reach = u32::from(frame.depth) + G::QUIESCENCE_PLIES;
+        let clock_salt = match clock.remaining() {
+            Some(plies) if plies <= reach => fold(plies.into(), 0xa076_1d64_78bd_642f),
+            _ => 0,
+        };
+        key.salted(clock_salt ^ if frame.repeats { self.repetition_salt } else { 0 })
+    }
+}

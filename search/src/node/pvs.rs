@@ -1,0 +1,284 @@
+//! Fail-soft principal-variation search.
+
+use manyply_common::{Game, Interval, Score, Window};
+
+use super::order::move_id;
+use super::{Abort, Frame, Searched, Walker};
+use crate::pool::Expect;
+use crate::rules::with_move;
+use crate::table::{Entry, Probe, TableKey};
+
+/// A game that is not over lasts at least one more ply.
+const UNFINISHED: Interval = Interval::new(Score::loss_in(1), Score::win_in(1));
+/// With this few moves, the table entries of all children are fetched at once.
+const NARROW: usize = 10;
+
+/// The best of a node's moves so far.
+#[derive(Clone, Copy)]
+pub(super) struct Best<M> {
+    pub score: Score,
+    pub mv: Option<M>,
+}
+
+impl<G: Game> Walker<'_, G> {
+    /// Searches a position that has just been played.
+    #[inline(always)]
+    pub(super) fn visit(
+        &mut self,
+        position: &mut G::Position,
+        mut frame: Frame,
+        window: Window,
+    ) -> Searched {
+        self.count_node()?;
+        if let Some(score) = self.over(position, &mut frame.repeats) {
+            Ok(score)
+        } else if frame.depth > 0 {
+            self.search(position, frame, window)
+        } else if G::QUIESCENCE_PLIES == 0 {
+            Ok(Score::evaluation(self.game.evaluate(position)))
+        } else {
+            let window = if self.pruning { window } else { Window::FULL };
+            self.quiesce(position, frame, window, G::QUIESCENCE_PLIES)
+        }
+    }
+
+    /// Searches a position that is not over, with at least one ply to go.
+    fn search(
+        &mut self,
+        position: &mut G::Position,
+        mut frame: Frame,
+        mut window: Window,
+    ) -> Searched {
+        let game = self.game;
+
+        // 1. What the rules prove without search.
+        let plies_left = game.plies_left(position).filter(|&plies| plies <= frame.depth.into());
+        if let Some(plies) = plies_left {
+            frame.depth = plies.max(1) as u8;
+        }
+        let mut known = UNFINISHED;
+        if self.pruning {
+            let within_reach =
+                |score: &Score| score.plies().is_some_and(|plies| plies <= frame.depth.into());
+            if let Some(score) = game.foresee(position).filter(within_reach) {
+                known = Interval::exactly(score);
+            } else if plies_left.is_some() {
+                known = known.intersect(game.bounds(position)).unwrap_or(known);
+            }
+        }
+        if let Some(score) = self.answer(known, window) {
+            return Ok(score);
+        }
+
+        // 2. What the table knows at this very depth.
+        let key =
+            (u16::from(frame.depth) >= self.table_depth).then(|| self.table_key(position, frame));
+        let probe = key.map_or(Probe::NOTHING, |key| self.table.probe(key, frame.depth));
+        known = known.intersect(probe.bounds).unwrap_or(known);
+        if let Some(score) = self.answer(known, window) {
+            return Ok(score);
+        }
+        let mut hint = probe.best;
+        if self.pruning && !window.is_null() {
+            window =
+                Window::new(window.alpha.max(known.lower - 1), window.beta.min(known.upper + 1));
+            hint = self.expected_move(position, frame).or(hint);
+        }
+
+        // 3. The moves. Other threads are told of a large node, so that they try others first.
+        let marked = key.filter(|_| {
+            self.marks.are_on() && self.typical[usize::from(frame.depth)] >= self.grain
+        });
+        if let Some(key) = marked {
+            self.marks.enter(&self.crew.busy, key, frame, window)?;
+        }
+        let cutoff = if self.pruning { window.beta.min(known.upper) } else { Score::INFINITY };
+        let effort = self.effort();
+        let best = self.search_moves(position, frame, window, cutoff, hint);
+        let nodes = self.effort().wrapping_sub(effort);
+
+        // 4. Only a finished node is stored.
+        if let (Ok(best), Some(key)) = (best, key) {
+            let bounds = window.proves(best.score);
+            let best_move =
+                best.mv.filter(|_| best.score > window.alpha).map(|mv| move_id(game, mv));
+            let bounds = bounds.intersect(known).unwrap_or(bounds);
+            self.table.store(key, Entry::new(bounds, frame.depth, best_move, nodes));
+        }
+        if self.parallel && best.is_ok() {
+            let typical = &mut self.typical[usize::from(frame.depth)];
+            *typical = *typical - *typical / 8 + nodes.min(16 * self.grain) / 8;
+        }
+        let score = best.map(|best| best.score);
+        if marked.is_some() { self.marks.leave(&self.crew.busy, score) } else { score }
+    }
+
+    /// The result that `known` gives. A value inside the window is searched all the same, for its
+    /// principal variation.
+    #[inline(always)]
+    fn answer(&self, known: Interval, window: Window) -> Option<Score> {
+        if known.lower >= window.beta {
+            Some(known.lower)
+        } else if known.upper <= window.alpha {
+            Some(known.upper)
+        } else {
+            known.exact().filter(|_| !self.pruning)
+        }
+    }
+
+    /// The move that the last principal variation played here.
+    fn expected_move(&self, position: &G::Position, frame: Frame) -> Option<u16> {
+        let (key, id) = (*self.hint.get(usize::from(frame.ply))?)?;
+        (key == self.game.key(position)).then_some(id)
+    }
+
+    #[inline(always)]
+    fn search_moves(
+        &mut self,
+        position: &mut G::Position,
+        frame: Frame,
+        mut window: Window,
+        cutoff: Score,
+        hint: Option<u16>,
+    ) -> Result<Best<G::Move>, Abort> {
+        let (game, ply) = (self.game, usize::from(frame.ply));
+        let count = self.list_moves(position, frame);
+        // The table's move is played only if it is listed. It often cuts off before any is ranked.
+        let hinted = match hint {
+            _ if count == 1 => Some(0),
+            Some(id) => self.plies[ply].moves.iter().position(|&mv| move_id(game, mv) == id),
+            None => None,
+        };
+        let (mut best, effort) = (Best { score: -Score::INFINITY, mv: None }, self.effort());
+        let (mut turn, mut turns) = (0, count);
+        while turn < turns {
+            let shares =
+                self.parallel && turns == count && self.should_share(frame, turn, count, effort);
+            if turn == usize::from(hinted.is_some()) || (shares && turn == 0) {
+                let history = G::LEARN_ORDER.then(|| self.history.side(frame.ply));
+                self.plies[ply].rank(game, position, history, hinted);
+            }
+            if shares {
+                return self.share(position, frame, window, cutoff, turn, best);
+            }
+            let mv = match hinted {
+                Some(index) if turn == 0 => self.plies[ply].moves[index],
+                _ => self.plies[ply].pick(turn, frame.depth > 1),
+            };
+            if count > NARROW {
+                self.prefetch_child(position, frame, mv);
+            }
+            match self.try_move(position, mv, frame, window, turn == 0, 0 < turn && turn < count) {
+                Ok(score) if score > best.score => {
+                    best = Best { score, mv: Some(mv) };
+                    if score > window.alpha && !window.is_null() {
+                        self.extend_line(ply, mv);
+                    }
+                    if score >= cutoff {
+                        self.learn(frame, mv, turn.min(count - 1));
+                        break;
+                    }
+                    if self.pruning {
+                        window.alpha = window.alpha.max(score);
+                    }
+                }
+                Ok(_) => {}
+                Err(Abort::Busy) => {
+                    let ranks = &mut self.plies[ply].ranks;
+                    ranks.push(ranks[turn]);
+                    turns += 1;
+                }
+                Err(abort) => return Err(abort),
+            }
+            turn += 1;
+        }
+        Ok(best)
+    }
+
+    /// Fills this ply's list, and returns its length.
+    #[inline(always)]
+    fn list_moves(&mut self, position: &G::Position, frame: Frame) -> usize {
+        let moves = &mut self.plies[usize::from(frame.ply)].moves;
+        moves.clear();
+        if self.pruning {
+            self.game.shortlist(position, frame.depth.into(), moves);
+        } else {
+            self.game.moves(position, moves);
+        }
+        let moves = &self.plies[usize::from(frame.ply)].moves;
+        assert!(!moves.is_empty(), "a game that has not ended must list a move");
+        if moves.len() <= NARROW {
+            moves.iter().for_each(|&mv| self.prefetch_child(position, frame, mv));
+        }
+        moves.len()
+    }
+
+    #[inline(always)]
+    fn prefetch_child(&self, position: &G::Position, frame: Frame, mv: G::Move) {
+        if u16::from(frame.depth) > self.table_depth
+            && let Some(key) = self.game.key_after(position, mv)
+        {
+            self.table.prefetch(TableKey::new(key ^ self.salt));
+        }
+    }
+
+    /// The score of one move. All but the `first` are scouted with a null window, and searched
+    /// again only if they prove better.
+    #[inline(always)]
+    pub(super) fn try_move(
+        &mut self,
+        position: &mut G::Position,
+        mv: G::Move,
+        frame: Frame,
+        window: Window,
+        first: bool,
+        deferrable: bool,
+    ) -> Searched {
+        let mut below = Frame {
+            ply: frame.ply + 1,
+            depth: frame.depth - 1,
+            expect: frame.expect.of_child(first),
+            repeats: frame.repeats,
+            spine: self.parallel && self.extends_spine(position, mv, frame, first),
+            deferrable,
+        };
+        let mut asked = if first || !self.pruning { window } else { Window::null(window.alpha) };
+        with_move(self.game, position, mv, |child| {
+            loop {
+                if !window.is_null() {
+                    self.plies[usize::from(below.ply)].line.clear();
+                }
+                let score = self.visit(child, below, asked.for_child())?.for_parent();
+                if asked == window || score <= window.alpha || score >= window.beta {
+                    return Ok(score);
+                }
+                asked = window;
+                below =
+                    Frame { expect: Expect::Exact, spine: frame.spine, deferrable: false, ..below };
+            }
+        })
+    }
+
+    /// Makes `mv` and the line below it the principal variation of `ply`.
+    pub(super) fn extend_line(&mut self, ply: usize, mv: G::Move) {
+        let [here, below] = self.plies.get_disjoint_mut([ply, ply + 1]).expect("two plies");
+        here.line.clear();
+        here.line.push(mv);
+        here.line.extend_from_slice(&below.line);
+    }
+
+    /// Remembers that `mv` cut off, and that the `failed` moves before it did not.
+    #[inline(always)]
+    pub(super) fn learn(&mut self, frame: Frame, mv: G::Move, failed: usize) {
+        if !G::LEARN_ORDER {
+            return;
+        }
+        let ply = &mut self.plies[usize::from(frame.ply)];
+        let bonus = i32::from(frame.depth.min(20)).pow(2);
+        ply.add_killer(move_id(self.game, mv));
+        self.history.adjust(frame.ply, move_id(self.game, mv), bonus);
+        for turn in 0..failed {
+            self.history.adjust(frame.ply, move_id(self.game, ply.at(turn)), -bonus);
+        }
+    }
+}

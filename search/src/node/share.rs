@@ -1,0 +1,246 @@
+//! Sharing a node's moves among threads. Every `Split` scheme is a setting of this one mechanism.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+
+use manyply_common::stats::Activity;
+use manyply_common::{Game, Score, Split, Window};
+
+use super::pvs::Best;
+use super::{Abort, Frame, Hint, Walker};
+use crate::pool::{Charge, Link, News, SplitPoint, Standing, Task, Terms, lock};
+
+/// The part of a split point that has the game's types.
+struct SharedNode<G: Game> {
+    position: G::Position,
+    /// In the order in which they are tried.
+    moves: Vec<G::Move>,
+    frame: Frame,
+    hint: Hint,
+    /// The principal variation below the best move.
+    line: Mutex<Vec<G::Move>>,
+}
+
+fn node_of<G: Game>(split: &SplitPoint) -> &SharedNode<G> {
+    split.node.downcast_ref().expect("a crew searches one game")
+}
+
+impl<G: Game> Walker<'_, G> {
+    /// Whether to share out the moves from this `turn` on, of a node entered at `effort`.
+    #[inline(always)]
+    pub(super) fn should_share(
+        &self,
+        frame: Frame,
+        turn: usize,
+        count: usize,
+        effort: u64,
+    ) -> bool {
+        let large = self.typical[usize::from(frame.depth - 1)] >= self.grain
+            || self.effort().wrapping_sub(effort) > self.grain * turn as u64;
+        large && turn + 1 < count && self.scheme_allows(frame, turn, count)
+    }
+
+    fn scheme_allows(&self, frame: Frame, turn: usize, count: usize) -> bool {
+        let split = self.crew.problem.split;
+        let here = match split {
+            Split::Strided | Split::Root | Split::Pv | Split::PvTactical => frame.spine,
+            Split::Capped(_) => self.crew.has_room(),
+            Split::Abdada => false,
+            _ => true,
+        };
+        here && turn >= split.first_alone(count)
+    }
+
+    /// Whether the node after `mv` is one where the schemes that follow a spine may split.
+    #[inline(always)]
+    pub(super) fn extends_spine(
+        &self,
+        position: &G::Position,
+        mv: G::Move,
+        frame: Frame,
+        first: bool,
+    ) -> bool {
+        match self.crew.problem.split {
+            Split::Pv => frame.spine && first,
+            Split::PvTactical => {
+                (frame.spine && first) || self.is_large_tactic(position, mv, frame)
+            }
+            _ => false,
+        }
+    }
+
+    #[cold]
+    fn is_large_tactic(&self, position: &G::Position, mv: G::Move, frame: Frame) -> bool {
+        let mut tactics = Vec::new();
+        if frame.depth >= 2 && self.typical[usize::from(frame.depth - 2)] >= self.grain {
+            self.game.tactical_moves(position, &mut tactics);
+        }
+        tactics.contains(&mv)
+    }
+
+    /// Searches the moves from this `turn` on, with whatever threads come to help.
+    #[inline(never)]
+    pub(super) fn share(
+        &mut self,
+        position: &mut G::Position,
+        frame: Frame,
+        window: Window,
+        cutoff: Score,
+        turn: usize,
+        best: Best<G::Move>,
+    ) -> Result<Best<G::Move>, Abort> {
+        let (crew, ply) = (self.crew, usize::from(frame.ply));
+        self.catch_up();
+        crew.host.charge(Charge::Split);
+        self.meter.stats.splits += 1;
+
+        self.plies[ply].sort_from(turn);
+        let moves: Vec<_> =
+            (0..self.plies[ply].moves.len()).map(|turn| self.plies[ply].at(turn)).collect();
+        let terms = Terms {
+            depth: frame.depth,
+            expect: frame.expect,
+            window,
+            cutoff,
+            best: best.score,
+            tried: turn,
+            moves: moves.len(),
+            stride: (crew.problem.split == Split::Strided).then_some(crew.threads),
+            switches: crew.problem.switches,
+        };
+        let hint = if window.is_null() { Hint::default() } else { self.hint.clone() };
+        let node = SharedNode::<G> {
+            position: position.clone(),
+            moves,
+            frame,
+            hint,
+            line: Mutex::default(),
+        };
+        let parent = self.link.clone().expect("every node lies in a job");
+        let split = Arc::new(SplitPoint::new(parent, self.thread, terms, Box::new(node)));
+
+        crew.open(&split);
+        let result = self.own(&split, position);
+        if result.is_err() {
+            self.announce(&split, split.abandon());
+        }
+        crew.withdraw(self.thread);
+        self.credit = self.credit.wrapping_add(split.nodes());
+
+        let (score, Some(index)) = result? else { return Ok(best) };
+        let node = node_of::<G>(&split);
+        let mv = node.moves[index];
+        if score > window.alpha && !window.is_null() {
+            self.plies[ply + 1].line.clone_from(&lock(&node.line));
+            self.extend_line(ply, mv);
+        }
+        if score >= cutoff {
+            self.learn(frame, mv, index);
+        }
+        Ok(Best { score, mv: Some(mv) })
+    }
+
+    /// Works on its own split point until that is done. While others have the last moves, it helps
+    /// only below them, so that it is free the moment they finish.
+    fn own(
+        &mut self,
+        split: &Arc<SplitPoint>,
+        position: &mut G::Position,
+    ) -> Result<(Score, Option<usize>), Abort> {
+        loop {
+            self.check_link()?;
+            match split.standing() {
+                Standing::Done(score, index) => return Ok((score, index)),
+                Standing::Abandoned => return Err(Abort::Stale),
+                Standing::Open => drop(self.take_moves(split, position)?),
+                Standing::Waiting => {
+                    split.owner_waits.store(true, Ordering::SeqCst);
+                    let below = self.crew.find_work_below(split);
+                    if below.is_none() {
+                        self.park();
+                    }
+                    split.owner_waits.store(false, Ordering::SeqCst);
+                    if below.is_some_and(|below| self.help(&below) == Err(Abort::Overtaken)) {
+                        return Err(Abort::Overtaken);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Takes moves from another thread's split point while it has any. Returns whether it had.
+    pub(super) fn help(&mut self, split: &Arc<SplitPoint>) -> Result<bool, Abort> {
+        let start = self.meter.traces().then(|| self.crew.host.now());
+        self.crew.host.charge(Charge::Steal);
+        let node = node_of::<G>(split);
+        let hint = std::mem::replace(&mut self.hint, node.hint.clone());
+        let result = self.take_moves(split, &mut node.position.clone());
+        self.hint = hint;
+        if let Some(start) = start {
+            self.meter.record(Activity::Help, start, self.crew.host.now(), node.frame.depth);
+        }
+        result
+    }
+
+    fn take_moves(
+        &mut self,
+        split: &Arc<SplitPoint>,
+        position: &mut G::Position,
+    ) -> Result<bool, Abort> {
+        let mut any = false;
+        while let Some((task, news)) = split.take(self.thread) {
+            self.announce(split, news);
+            if !any {
+                self.crew.recruit(split);
+            }
+            any = true;
+            self.meter.stats.steals += u64::from(split.owner != self.thread);
+            self.run_task(split, task, position)?;
+        }
+        Ok(any)
+    }
+
+    /// Searches one move. It fails only where the whole split point, or more, is to be left.
+    fn run_task(
+        &mut self,
+        split: &Arc<SplitPoint>,
+        task: Task,
+        position: &mut G::Position,
+    ) -> Result<(), Abort> {
+        let node = node_of::<G>(split);
+        let (effort, mv) = (self.effort(), node.moves[task.index]);
+        let outer = self.link.replace(Link::Split(Arc::clone(split), task.version));
+        let result = self.check_link().and_then(|()| {
+            self.try_move(position, mv, node.frame, task.window, task.first, task.deferrable)
+        });
+        self.link = outer;
+        self.catch_up();
+        // The cost goes to the split point, whose owner adds it to its own node.
+        let nodes = self.effort().wrapping_sub(effort);
+        self.credit = self.credit.wrapping_sub(nodes);
+
+        let news = match result {
+            Ok(score) => split.finish(self.thread, task, score, nodes, &mut || {
+                if !task.window.is_null() {
+                    lock(&node.line).clone_from(&self.plies[usize::from(node.frame.ply) + 1].line);
+                }
+            }),
+            Err(abort) => split.give_back(self.thread, task, nodes, abort == Abort::Busy),
+        };
+        self.announce(split, news);
+        match result {
+            Err(Abort::Overtaken) => Err(Abort::Overtaken),
+            Err(Abort::Stale) if self.crew.is_closed() || split.parent.is_stale() => {
+                self.announce(split, split.abandon());
+                Err(Abort::Stale)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn announce(&mut self, split: &SplitPoint, news: News) {
+        self.meter.stats.cancels += u64::from(news.cancel);
+        self.meter.stats.bound_updates += u64::from(news.bound);
+        self.crew.announce(self.thread, split, news);
+    }
+}

@@ -1,0 +1,183 @@
+//! Which root moves must be searched now, and with which windows.
+
+use manyply_common::{Interval, Score, Switch, Window};
+
+use super::{Method, Plan, RootMove, UNSEARCHED, best_of, probes};
+use crate::Goal;
+use crate::pool::{Expect, Job, JobId};
+
+/// A question about one move, which stands until its bounds answer it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Demand {
+    /// The move's index in the game's order.
+    pub index: u16,
+    /// The window, for the side to move after the move.
+    pub window: Window,
+    /// The likely result, for the same side.
+    pub expect: Expect,
+    /// An elder move's result may change the window or make it needless. It is only for a worker
+    /// that would otherwise be idle.
+    pub early: bool,
+}
+
+impl Demand {
+    /// The demand for a move, from the `window` of the side that plays it.
+    pub fn new(index: u16, window: Window, likely_best: bool, early: bool) -> Self {
+        let expect = match (window.is_null(), likely_best) {
+            (false, _) => Expect::Exact,
+            (true, true) => Expect::All,
+            (true, false) => Expect::Cutoff,
+        };
+        Self { index, window: window.for_child(), expect, early }
+    }
+}
+
+impl Plan {
+    /// All that is wanted now, the most urgent first. The depth is finished once this is empty.
+    pub fn demands(&self) -> Vec<Demand> {
+        if self.over {
+            return Vec::new();
+        }
+        let leader = &self.moves[self.leader()];
+        // Without pruning, a proven win still cancels what cannot beat it.
+        let cancels = leader.bounds.lower.is_win() && !self.has(Switch::NoCancel);
+        if self.options.all_moves || (self.has(Switch::NoPruning) && !cancels) {
+            return self.every_value();
+        }
+        let root = best_of(&self.moves);
+        match self.probe(root) {
+            Some(probe) => self.ask_all(probe),
+            None if self.options.score_only && self.asked(root).exact().is_some() => Vec::new(),
+            None => self.challenge(leader),
+        }
+    }
+
+    /// The job that meets `demand` in one piece.
+    pub fn job(&self, id: JobId, demand: Demand) -> Job {
+        Job {
+            id,
+            path: vec![demand.index],
+            depth: self.depth - 1,
+            window: demand.window,
+            expect: demand.expect,
+            hint: self.hint(demand.index).to_vec(),
+        }
+    }
+
+    /// The next value to test against, while a solve has not pinned down `bounds`.
+    fn probe(&self, bounds: Interval) -> Option<Score> {
+        let Method::Probing { margins } = self.method else { return None };
+        let open = self.asked(bounds).exact().is_none() && !self.has(Switch::NoPruning);
+        open.then(|| {
+            probes::next(bounds, self.depth.into(), margins, self.options.goal == Goal::Weak)
+        })
+    }
+
+    /// Whether later moves must wait for the first that is still open, at this place in the order.
+    fn waits(&self, first_open: Option<usize>) -> bool {
+        first_open.is_some_and(|place| place < self.first_alone)
+    }
+
+    /// Asks of each move whether it is above `probe`.
+    fn ask_all(&self, probe: Score) -> Vec<Demand> {
+        let mut first_open = None;
+        let open = self.moves.iter().enumerate().filter(|(_, mv)| mv.bounds.upper > probe);
+        open.map(|(place, mv)| {
+            let demand =
+                Demand::new(mv.index, Window::null(probe), place == 0, self.waits(first_open));
+            first_open.get_or_insert(place);
+            demand
+        })
+        .collect()
+    }
+
+    /// Asks for each move's exact value.
+    fn every_value(&self) -> Vec<Demand> {
+        let mut first_open = None;
+        let open =
+            self.moves.iter().enumerate().filter(|(_, mv)| self.asked(mv.bounds).exact().is_none());
+        let demands: Vec<_> = open
+            .map(|(place, mv)| {
+                let window = match self.probe(mv.bounds) {
+                    Some(probe) => Window::null(probe),
+                    None if self.has(Switch::NoPruning) => Window::FULL,
+                    None => around(mv.bounds),
+                };
+                let early = !self.options.all_moves && self.waits(first_open);
+                first_open.get_or_insert(place);
+                Demand::new(mv.index, window, false, early)
+            })
+            .collect();
+        if demands.is_empty() { self.principal_variation() } else { demands }
+    }
+
+    /// Asks for the exact value of the `leader`, and of each other move whether it is better.
+    fn challenge(&self, leader: &RootMove) -> Vec<Demand> {
+        let known = self.asked(leader.bounds);
+        let has_floor = known.exact().is_some() || known.lower > UNSEARCHED.lower;
+        let mut demands = Vec::new();
+        let mut first_open = None;
+        if known.exact().is_none() {
+            demands.push(Demand::new(leader.index, self.aspire(leader.bounds), true, false));
+            first_open = self.place_of(leader.index);
+        }
+        for (place, mv) in self.moves.iter().enumerate().filter(|(_, mv)| mv.index != leader.index)
+        {
+            let (bounds, early) = (self.asked(mv.bounds), self.waits(first_open));
+            // An earlier move in the game's order need only equal the leader.
+            let to_beat = known.lower - i32::from(mv.index < leader.index);
+            let window = match self.guess() {
+                _ if has_floor && bounds.upper <= to_beat => continue,
+                _ if has_floor && bounds.lower <= to_beat => Window::null(to_beat),
+                Some((guess, _)) if early && bounds.upper <= guess => continue,
+                Some((guess, _)) if early && bounds.lower <= guess => Window::null(guess),
+                _ => around(mv.bounds),
+            };
+            demands.push(Demand::new(mv.index, window, false, early));
+            first_open = Some(first_open.map_or(place, |first| first.min(place)));
+        }
+        if self.method != Method::Deepening {
+            // Only ties are left, and the earliest ends the rest.
+            demands.sort_by_key(|demand| (demand.early, demand.index));
+        }
+        if demands.is_empty() { self.principal_variation() } else { demands }
+    }
+
+    /// Asks for the best move's line, where null windows alone have found its value.
+    fn principal_variation(&self) -> Vec<Demand> {
+        let leader = &self.moves[self.leader()];
+        let wanted =
+            !leader.line_is_current && self.options.goal != Goal::Weak && !self.options.score_only;
+        wanted
+            .then(|| Demand::new(leader.index, around(leader.bounds), true, false))
+            .into_iter()
+            .collect()
+    }
+
+    /// The likely score, and how far off it may be. Scores swing with the side that moves last, so
+    /// depths are compared two apart.
+    fn guess(&self) -> Option<(Score, i32)> {
+        let [.., a, b, c, d] = self.scores[..] else { return None };
+        let drift = (c.get() - a.get()).abs().max((d.get() - b.get()).abs());
+        [a, b, c, d].iter().all(|score| score.plies().is_none()).then_some((c, drift + 1))
+    }
+
+    /// A window round the guess, opened on the side where the move has fallen outside it.
+    fn aspire(&self, bounds: Interval) -> Window {
+        let whole = around(bounds);
+        let Some((guess, margin)) = self.guess().filter(|_| !self.has(Switch::NoPruning)) else {
+            return whole;
+        };
+        let (low, high) = (guess - margin, guess + margin);
+        if bounds.upper <= low || bounds.lower >= high {
+            whole
+        } else {
+            Window::new(whole.alpha.max(low), whole.beta.min(high))
+        }
+    }
+}
+
+/// The narrowest window that has all of `bounds` inside it.
+fn around(bounds: Interval) -> Window {
+    Window::new(bounds.lower - 1, bounds.upper + 1)
+}

@@ -1,0 +1,63 @@
+//! Where a solve puts its next null window.
+//!
+//! Any choice inside the bounds gives the same answer. These are the cheap ones.
+
+use manyply_common::{Interval, Score};
+
+use crate::AnyPosition;
+
+/// Whether the game seems to end with margins, judged by one line.
+pub(super) fn ends_with_margins(root: &AnyPosition) -> bool {
+    let mut line = std::iter::successors(Some(root.clone()), |position| Some(position.play(0)));
+    let score = line.by_ref().take(256).find_map(|position| position.final_score());
+    score.is_some_and(|score| score.plies().is_none() && score != Score::DRAW)
+}
+
+/// A value `v` with `lower <= v < upper`, to ask whether the true value is above it.
+pub(super) fn next(bounds: Interval, plies_left: u32, margins: bool, weak: bool) -> Score {
+    let Interval { lower, upper } = bounds;
+    let middle = Score::new((lower.get() + upper.get()).div_euclid(2));
+    // A short win is found far faster by a probe that cuts every line at its length.
+    let short = if margins { 0 } else { plies_left / if weak { 5 } else { 3 } };
+    let quickest_win = upper.plies().filter(|&plies| upper.is_win() && plies <= short);
+    let quickest_loss = lower.plies().filter(|&plies| lower.is_loss() && plies <= short);
+    let choice = match (quickest_win, quickest_loss) {
+        (Some(win), loss) if loss.is_none_or(|loss| win <= loss) => Score::win_in(win + 1) - 1,
+        (_, Some(loss)) => Score::loss_in(loss + 1),
+        _ if lower <= Score::DRAW && upper > Score::DRAW => Score::DRAW,
+        _ if lower < Score::DRAW && upper == Score::DRAW => Score::DRAW - 1,
+        _ if lower.is_win() || upper.is_loss() => middle,
+        _ if !margins && upper.is_win() => Score::win_in(plies_left) - 1,
+        _ if !margins && lower.is_loss() => Score::loss_in(plies_left),
+        // Margins are mostly small, so the step doubles away from zero.
+        _ if lower > Score::DRAW => middle.min(Score::new(2 * lower.get() - 1)),
+        _ => middle.max(Score::new(2 * upper.get())),
+    };
+    choice.clamp(lower, upper - 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_least_helpful_answers_still_find_every_value_in_few_probes() {
+        let plies = (1..=40).flat_map(|plies| [Score::win_in(plies), Score::loss_in(plies)]);
+        for value in plies.chain([-20_000, -37, -1, 0, 1, 64].map(Score::new)) {
+            for margins in [false, true] {
+                let (mut bounds, mut probes) = (super::super::UNSEARCHED, 0);
+                while bounds.exact().is_none() {
+                    let probe = next(bounds, 40, margins, false);
+                    if value > probe {
+                        bounds.lower = probe + 1
+                    } else {
+                        bounds.upper = probe
+                    }
+                    probes += 1;
+                }
+                assert_eq!(bounds.exact(), Some(value));
+                assert!(probes <= 50, "{value} took {probes}");
+            }
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! The threads of one pool, at work on the jobs of one search.
+
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use manyply_common::stats::ThreadStats;
+use manyply_common::{Split, Window};
+
+use super::offers::Offers;
+use super::{Host, JobResult, News, Order, Padded, Problem, SplitPoint, lock};
+use crate::node::Busy;
+use crate::table::Table;
+
+/// Where a crew's jobs come from and its results go. The crew's own threads call it.
+pub trait Feed: Send + Sync {
+    /// Whether a job may be waiting. It is asked often, so it takes no lock.
+    fn has_job(&self) -> bool;
+
+    /// The next job for `thread`.
+    fn take(&self, thread: usize) -> Option<Arc<Order>>;
+
+    /// Called once for each job taken.
+    fn finish(&self, crew: &Crew, result: JobResult);
+
+    /// Each thread reports its nodes here, a thousand or so at a time.
+    fn count(&self, _crew: &Crew, _nodes: u64) {}
+
+    /// Whether the jobs are the moves of the only root, so that their top nodes are not the top.
+    fn deals_root_moves(&self) -> bool {
+        false
+    }
+}
+
+/// What a free thread does next.
+pub(crate) enum Work {
+    /// Ask the feed for a job.
+    Fetch,
+    /// Search a running job from the top as well.
+    Join(Arc<Order>),
+    Help(Arc<SplitPoint>),
+}
+
+/// What the threads of a pool share while they work on one search.
+pub struct Crew {
+    pub(crate) problem: Arc<Problem>,
+    pub(crate) table: Arc<Table>,
+    pub(crate) host: Arc<dyn Host>,
+    pub(crate) feed: Arc<dyn Feed>,
+    pub(crate) busy: Busy,
+    pub(crate) threads: usize,
+    offers: Offers,
+    /// Rises whenever some work goes stale. A thread walks its links only then.
+    alarms: Padded<AtomicU32>,
+    /// The jobs under way, where every thread may join them.
+    joinable: Mutex<Vec<Arc<Order>>>,
+    /// The tasks that are running, where they are capped.
+    tasks: Padded<AtomicUsize>,
+    nodes: Box<[Padded<AtomicU64>]>,
+    stats: Mutex<Vec<ThreadStats>>,
+    closed: AtomicBool,
+}
+
+impl Crew {
+    /// A crew of `threads`, each of which must then call [`Self::work`].
+    pub fn new(
+        problem: Arc<Problem>,
+        threads: usize,
+        table: Arc<Table>,
+        host: Arc<dyn Host>,
+        feed: Arc<dyn Feed>,
+    ) -> Self {
+        Self {
+            problem,
+            table,
+            host,
+            feed,
+            busy: Busy::new(threads),
+            threads,
+            offers: Offers::new(threads),
+            alarms: Padded::default(),
+            joinable: Mutex::default(),
+            tasks: Padded::default(),
+            nodes: (0..threads).map(|_| Padded::default()).collect(),
+            stats: Mutex::new(vec![ThreadStats::default(); threads]),
+            closed: AtomicBool::new(false),
+        }
+    }
+
+    /// Runs jobs as the thread with this number, until the crew is closed.
+    pub fn work(&self, thread: usize) {
+        let stats = self.problem.root.erased().work(self, thread);
+        self.publish_nodes(thread, stats.nodes);
+        lock(&self.stats)[thread] = stats;
+    }
+
+    /// Tells the crew that its feed has new jobs.
+    pub fn offer(&self, jobs: usize) {
+        // A strided job waits for one thread in particular.
+        let count = if self.problem.split == Split::Strided { self.threads } else { jobs };
+        self.offers.wake(&*self.host, count);
+    }
+
+    /// Gives a job a new window, or with `None` cancels it. Its threads see that within 64 nodes.
+    pub fn revise(&self, order: &Order, window: Option<Window>) {
+        if order.revise(window) {
+            self.sound_alarm();
+        }
+    }
+
+    /// Aborts all work, and lets every thread return.
+    pub fn close(&self) {
+        if !self.closed.swap(true, Ordering::SeqCst) {
+            self.sound_alarm();
+            (0..self.threads).for_each(|thread| self.host.unpark(thread));
+        }
+    }
+
+    /// Whether [`Self::close`] has been called.
+    pub fn is_closed(&self) -> bool {
+        self.closed.load(Ordering::SeqCst)
+    }
+
+    /// The positions played so far.
+    pub fn nodes(&self) -> u64 {
+        self.nodes.iter().map(|nodes| nodes.load(Ordering::Relaxed)).sum()
+    }
+
+    /// Each thread's measurements, once all have returned.
+    pub fn take_stats(&self) -> Vec<ThreadStats> {
+        std::mem::take(&mut lock(&self.stats))
+    }
+
+    pub(crate) fn publish_nodes(&self, thread: usize, nodes: u64) {
+        self.nodes[thread].store(nodes, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn alarms(&self) -> u32 {
+        self.alarms.load(Ordering::Acquire)
+    }
+
+    fn sound_alarm(&self) {
+        self.alarms.fetch_add(1, Ordering::Release);
+    }
+
+    /// The best thing for a free thread to do. It has `fetched` in vain if the feed's jobs are not for it.
+    pub(crate) fn find_work(&self, thread: usize, fetched: bool) -> Option<Work> {
+        if !self.has_room() {
+            return None;
+        }
+        if !fetched && self.feed.has_job() {
+            return Some(Work::Fetch);
+        }
+        if self.problem.split == Split::Abdada {
+            let joinable = lock(&self.joinable);
+            let open = joinable.iter().filter(|order| order.window().is_some());
+            return open
+                .min_by_key(|order| order.searchers.load(Ordering::Relaxed))
+                .cloned()
+                .map(Work::Join);
+        }
+        self.offers.best(thread).map(Work::Help)
+    }
+
+    pub(crate) fn find_work_below(&self, split: &Arc<SplitPoint>) -> Option<Arc<SplitPoint>> {
+        self.offers.best_below(split)
+    }
+
+    /// While a thread is marked idle, whoever makes new work wakes it.
+    pub(crate) fn set_idle(&self, thread: usize, is_idle: bool) {
+        self.offers.set_idle(thread, is_idle);
+    }
+
+    /// Whether another task may start.
+    pub(crate) fn has_room(&self) -> bool {
+        match self.problem.split {
+            Split::Capped(cap) => self.tasks.load(Ordering::SeqCst) < cap.unwrap_or(self.threads),
+            _ => true,
+        }
+    }
+
+    /// Runs `task`, counted against the cap if there is one.
+    pub(crate) fn counted(&self, task: impl FnOnce()) {
+        let capped = matches!(self.problem.split, Split::Capped(_));
+        if capped {
+            self.tasks.fetch_add(1, Ordering::SeqCst);
+        }
+        task();
+        if capped {
+            self.tasks.fetch_sub(1, Ordering::SeqCst);
+        }
+    }
+
+    /// Notes that a thread starts on `order` from the top.
+    pub(crate) fn enter(&self, order: &Arc<Order>, joins: bool) {
+        order.searchers.fetch_add(1, Ordering::Relaxed);
+        if self.problem.split == Split::Abdada && !joins {
+            lock(&self.joinable).push(Arc::clone(order));
+            self.offers.wake(&*self.host, self.threads);
+        }
+    }
+
+    /// Ends `order` for every thread. Returns whether this one must hand in the result.
+    pub(crate) fn leave(&self, order: &Arc<Order>) -> bool {
+        let others = order.searchers.fetch_sub(1, Ordering::Relaxed) > 1;
+        if self.problem.split != Split::Abdada {
+            return true;
+        }
+        let mut joinable = lock(&self.joinable);
+        let Some(place) = joinable.iter().position(|other| Arc::ptr_eq(other, order)) else {
+            return false;
+        };
+        joinable.remove(place);
+        if order.revise(None) && others {
+            self.sound_alarm();
+        }
+        true
+    }
+
+    pub(crate) fn open(&self, split: &Arc<SplitPoint>) {
+        self.offers.update(split.owner, |splits| splits.push(Arc::clone(split)));
+    }
+
+    /// Takes the innermost split point of `owner` off its shelf.
+    pub(crate) fn withdraw(&self, owner: usize) {
+        self.offers.update(owner, |splits| drop(splits.pop()));
+    }
+
+    /// Calls threads to a split point with moves left. Each that comes calls more.
+    pub(crate) fn recruit(&self, split: &SplitPoint) {
+        if split.rank() == 0 {
+            return;
+        }
+        // A waiting owner can help only below its own split point, so it has the first call.
+        let waits = |above: &&Arc<SplitPoint>| {
+            above.owner_waits.load(Ordering::SeqCst)
+                && above.owner_waits.swap(false, Ordering::SeqCst)
+        };
+        match split.parent.splits().find(waits) {
+            Some(above) => self.host.unpark(above.owner),
+            None => self.offer(2),
+        }
+    }
+
+    /// Passes on what `thread` has just done to `split`.
+    pub(crate) fn announce(&self, thread: usize, split: &SplitPoint, news: News) {
+        if news.cancel || news.bound {
+            self.sound_alarm();
+        }
+        if news.reranked {
+            self.offers.update(split.owner, |_| {});
+        }
+        if news.for_owner && thread != split.owner {
+            self.host.unpark(split.owner);
+        }
+    }
+}

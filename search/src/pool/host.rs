@@ -1,0 +1,104 @@
+//! The one place where a thread waits or reads the time.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::{Padded, lock};
+
+/// Work that takes time. On a real machine it has taken it already.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Charge {
+    /// Positions played.
+    Nodes(u64),
+    /// Opening and closing a split point.
+    Split,
+    /// Looking for a split point and joining it.
+    Steal,
+    /// Setting a job up, and handing in its result.
+    Job,
+}
+
+/// What a crew's threads run on: real cores, or virtual ones.
+pub trait Host: Send + Sync {
+    /// The time since some fixed moment.
+    fn now(&self) -> Duration;
+
+    /// Accounts for work done by the calling thread. Others may run meanwhile, so it holds no lock.
+    fn charge(&self, charge: Charge);
+
+    /// Blocks the calling thread, whose number is `thread`, until it is unparked. An unpark that
+    /// came earlier counts, and the wait may end for no reason.
+    fn park(&self, thread: usize);
+
+    /// Ends the present or next wait of `thread`.
+    fn unpark(&self, thread: usize);
+}
+
+const RUNNING: u8 = 0;
+const SLEEPING: u8 = 1;
+const WOKEN: u8 = 2;
+
+#[derive(Default)]
+struct Bed {
+    state: AtomicU8,
+    lock: Mutex<()>,
+    bell: Condvar,
+}
+
+/// Real threads, which spin briefly and then sleep.
+pub struct Parking {
+    beds: Box<[Padded<Bed>]>,
+    spin: Duration,
+    origin: Instant,
+}
+
+impl Parking {
+    /// A host for `threads` threads.
+    pub fn new(threads: usize) -> Self {
+        // Most waits are shorter than a sleep and a wake-up, but a spinning thread must not keep a
+        // working one from its core.
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let spin = Duration::from_micros(if 1 < threads && threads <= cores { 100 } else { 0 });
+        Self {
+            beds: (0..threads).map(|_| Padded::default()).collect(),
+            spin,
+            origin: Instant::now(),
+        }
+    }
+}
+
+impl Host for Parking {
+    fn now(&self) -> Duration {
+        self.origin.elapsed()
+    }
+
+    fn charge(&self, _charge: Charge) {}
+
+    fn park(&self, thread: usize) {
+        let bed = &self.beds[thread];
+        let start = Instant::now();
+        while bed.state.load(Ordering::Relaxed) != WOKEN && start.elapsed() < self.spin {
+            std::hint::spin_loop();
+        }
+        if bed.state.compare_exchange(RUNNING, SLEEPING, Ordering::SeqCst, Ordering::SeqCst).is_ok()
+        {
+            let asleep = |(): &mut ()| bed.state.load(Ordering::SeqCst) == SLEEPING;
+            drop(
+                bed.bell
+                    .wait_while(lock(&bed.lock), asleep)
+                    .unwrap_or_else(PoisonError::into_inner),
+            );
+        }
+        // A swap, not a store: it must see what any waker whose token it takes has written.
+        bed.state.swap(RUNNING, Ordering::SeqCst);
+    }
+
+    fn unpark(&self, thread: usize) {
+        let bed = &self.beds[thread];
+        if bed.state.swap(WOKEN, Ordering::SeqCst) == SLEEPING {
+            drop(lock(&bed.lock));
+            bed.bell.notify_one();
+        }
+    }
+}

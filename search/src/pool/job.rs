@@ -1,0 +1,144 @@
+//! The unit of work that a pool is given: one subtree, one depth, one window.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use manyply_common::{Interval, Split, Switches, Window};
+
+use super::lock;
+use crate::{AnyPosition, Goal, Request};
+
+/// What all the jobs of one search share.
+#[derive(Clone, Debug)]
+pub struct Problem {
+    /// Where every job's path starts.
+    pub root: AnyPosition,
+    /// The sorted keys of the positions that score as a draw below the root.
+    pub repetitions: Vec<u128>,
+    /// The kind of search, which salts the table's keys.
+    pub goal: Goal,
+    /// How the pool divides a job.
+    pub split: Split,
+    /// The techniques that are off.
+    pub switches: Switches,
+    /// Keep every thread's spans.
+    pub trace: bool,
+    /// See [`Options::grain`](crate::Options::grain).
+    pub grain: f64,
+}
+
+impl Problem {
+    /// The part of `request` that jobs need.
+    pub fn new(request: &Request) -> Self {
+        let options = &request.options;
+        Self {
+            root: request.record.position().clone(),
+            repetitions: request.record.repetitions(),
+            goal: options.goal,
+            split: options.split,
+            switches: options.switches,
+            trace: options.trace,
+            grain: options.grain,
+        }
+    }
+}
+
+/// What a node's search is likely to show.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expect {
+    /// A value inside the window.
+    Exact,
+    /// A fail-high, after one move.
+    Cutoff,
+    /// A fail-low, after every move.
+    All,
+}
+
+impl Expect {
+    /// What to expect of the child that is searched `first`, or of a later one.
+    #[inline(always)]
+    #[must_use]
+    pub fn of_child(self, first: bool) -> Self {
+        match self {
+            Self::Exact if first => Self::Exact,
+            Self::Cutoff if first => Self::All,
+            _ => Self::Cutoff,
+        }
+    }
+}
+
+/// Names a job in bounds, cancels and results.
+pub type JobId = u64;
+
+/// One subtree to search. A move is its index in the game's order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Job {
+    /// Its name.
+    pub id: JobId,
+    /// The moves from the root to its node: one or more.
+    pub path: Vec<u16>,
+    /// The plies to search below its node.
+    pub depth: u8,
+    /// The window, for the side to move at its node.
+    pub window: Window,
+    /// The likely result.
+    pub expect: Expect,
+    /// The last principal variation from its node.
+    pub hint: Vec<u16>,
+}
+
+/// How a job ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct JobResult {
+    /// The job.
+    pub id: JobId,
+    /// What it proved about its node, for the side to move there. A cancelled job proves nothing.
+    pub bounds: Option<Interval>,
+    /// The principal variation from its node, where the value is exact.
+    pub line: Vec<u16>,
+    /// What it cost, helpers included.
+    pub nodes: u64,
+}
+
+/// A job that a pool holds, whose window can change while it runs.
+#[derive(Debug)]
+pub struct Order {
+    /// The job as it was given.
+    pub job: Job,
+    /// The present window, or `None` once the job is cancelled or done.
+    window: Mutex<Option<Window>>,
+    /// Rises with each change, which makes the work begun before it stale.
+    pub(super) version: AtomicU32,
+    /// The threads that are searching it from the top.
+    pub(super) searchers: AtomicU32,
+}
+
+impl Order {
+    /// An order for `job`.
+    pub fn new(job: Job) -> Self {
+        let window = Mutex::new(Some(job.window));
+        Self { job, window, version: AtomicU32::new(0), searchers: AtomicU32::new(0) }
+    }
+
+    /// The present window, unless the job is cancelled or done.
+    pub fn window(&self) -> Option<Window> {
+        *lock(&self.window)
+    }
+
+    /// The present window and its version.
+    pub(crate) fn terms(&self) -> Option<(Window, u32)> {
+        let window = lock(&self.window);
+        window.map(|window| (window, self.version.load(Ordering::Relaxed)))
+    }
+
+    /// Changes the window, or with `None` ends the job. Returns whether anything changed.
+    pub(super) fn revise(&self, new: Option<Window>) -> bool {
+        let mut window = lock(&self.window);
+        let changes = window.is_some() && *window != new;
+        if changes {
+            *window = new;
+            self.version.fetch_add(1, Ordering::Release);
+        }
+        changes
+    }
+}

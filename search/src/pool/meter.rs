@@ -1,0 +1,59 @@
+//! A thread's own account of its time. The clock is read only where the activity changes.
+
+use std::time::Duration;
+
+use manyply_common::stats::{Activity, Span, ThreadStats};
+
+/// A trace keeps about this many spans of all threads: the longest.
+const MAX_SPANS: usize = 1 << 17;
+
+pub(crate) struct Meter {
+    pub stats: ThreadStats,
+    /// How many spans to keep, which is 0 with no trace.
+    capacity: usize,
+    shortest: Duration,
+    /// The time not spent searching.
+    away: Duration,
+    start: Duration,
+}
+
+impl Meter {
+    pub fn new(now: Duration, trace: bool, threads: usize) -> Self {
+        Self {
+            stats: ThreadStats::default(),
+            capacity: if trace { (MAX_SPANS / threads).clamp(64, 8192) } else { 0 },
+            shortest: Duration::ZERO,
+            away: Duration::ZERO,
+            start: now,
+        }
+    }
+
+    pub fn traces(&self) -> bool {
+        self.capacity > 0
+    }
+
+    pub fn record(&mut self, activity: Activity, start: Duration, end: Duration, depth: u8) {
+        let length = end.saturating_sub(start);
+        match activity {
+            Activity::Idle => self.away += length,
+            Activity::Communicate => {
+                self.away += length;
+                self.stats.communicating += length;
+            }
+            Activity::Job | Activity::Help => {}
+        }
+        if self.traces() && length > self.shortest {
+            self.stats.spans.push(Span { activity, start, length, depth: depth.into() });
+            while self.stats.spans.len() > self.capacity {
+                self.shortest = (self.shortest * 2).max(Duration::from_micros(1));
+                self.stats.spans.retain(|span| span.length > self.shortest);
+            }
+        }
+    }
+
+    pub fn finish(mut self, now: Duration, nodes: u64) -> ThreadStats {
+        self.stats.nodes = nodes;
+        self.stats.searching = now.saturating_sub(self.start + self.away);
+        self.stats
+    }
+}

@@ -1,0 +1,40 @@
+//! Threads that run jobs and share them out at split points.
+//!
+//! Nothing here knows a game's types, and every wait goes through a [`Host`], so the simulator runs
+//! this same code on coroutines.
+
+mod crew;
+mod host;
+mod job;
+mod meter;
+mod offers;
+mod split;
+mod threads;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) use crew::Work;
+pub use crew::{Crew, Feed};
+pub use host::{Charge, Host, Parking};
+pub use job::{Expect, Job, JobId, JobResult, Order, Problem};
+pub(crate) use meter::Meter;
+pub(crate) use split::{Link, News, SplitPoint, Standing, Task, Terms};
+pub use threads::Pool;
+
+/// Locks `mutex` even after a panic elsewhere, which closes the crew and is passed on by rayon.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A value with cache lines of its own, so that writing it slows no reader of its neighbours.
+#[derive(Debug, Default)]
+#[repr(align(128))]
+pub(crate) struct Padded<T>(pub T);
+
+impl<T> std::ops::Deref for Padded<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}

@@ -1,0 +1,166 @@
+//! What to search for, and how.
+
+use std::time::Duration;
+
+use manyply_common::limits::MAX_DEPTH;
+use manyply_common::{InputError, Partition, Split, Switch, Switches};
+
+use crate::Record;
+
+/// How long a search with no limit runs.
+const DEFAULT_TIME: Duration = Duration::from_secs(5);
+
+/// What a search must find out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// The value at a depth.
+    Search,
+    /// The true value, and the plies to the end.
+    Solve,
+    /// Only who wins.
+    Weak,
+}
+
+/// A position to search or solve, with its limits. The first limit reached ends the search.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Request {
+    #[doc(hidden)]
+    pub record: Record,
+    #[doc(hidden)]
+    pub options: Options,
+}
+
+/// All of a [`Request`] but the position.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    /// What to find out.
+    pub goal: Goal,
+    /// The last depth.
+    pub depth: Option<u32>,
+    /// The most wall time.
+    pub time: Option<Duration>,
+    /// The most nodes.
+    pub nodes: Option<u64>,
+    /// Every root move gets its exact value.
+    pub all_moves: bool,
+    /// A solve need not find the move.
+    pub score_only: bool,
+    /// How pools divide their subtrees.
+    pub split: Split,
+    /// How a manager divides the tree.
+    pub partition: Partition,
+    /// The techniques that are off.
+    pub switches: Switches,
+    /// Moves to try first, such as the rest of the last move's principal variation. What is not
+    /// legal is ignored.
+    pub expected_line: Vec<String>,
+    /// Keep every thread's spans and every message.
+    pub trace: bool,
+    /// Scales the least work that is shared out. Tests lower it, so that small trees are split too.
+    pub grain: f64,
+}
+
+impl Options {
+    /// The defaults for `goal`, with no limit.
+    pub fn new(goal: Goal) -> Self {
+        Self {
+            goal,
+            depth: None,
+            time: None,
+            nodes: None,
+            all_moves: false,
+            score_only: false,
+            split: Split::default(),
+            partition: Partition::default(),
+            switches: Switches::default(),
+            expected_line: Vec::new(),
+            trace: false,
+            grain: 1.0,
+        }
+    }
+
+    /// The time limit, which a search with no limit at all is given.
+    pub fn time_limit(&self) -> Option<Duration> {
+        let unlimited = self.goal == Goal::Search && self.depth.is_none() && self.nodes.is_none();
+        self.time.or(unlimited.then_some(DEFAULT_TIME))
+    }
+}
+
+impl Request {
+    /// The best move and its value. With no limit it runs for five seconds.
+    pub fn search(record: Record) -> Self {
+        Self { record, options: Options::new(Goal::Search) }
+    }
+
+    /// The true value, and the plies to the end.
+    pub fn solve(record: Record) -> Self {
+        Self { record, options: Options::new(Goal::Solve) }
+    }
+
+    /// Only who wins: a score of 1, 0 or -1, and the first move that keeps it.
+    pub fn solve_weakly(record: Record) -> Self {
+        Self { record, options: Options::new(Goal::Weak) }
+    }
+
+    /// Stops after this depth, from 1 to 255.
+    pub fn depth(mut self, plies: u32) -> Self {
+        self.options.depth = Some(plies);
+        self
+    }
+
+    /// Stops after this long. Depth 1 of a search always finishes.
+    pub fn time(mut self, limit: Duration) -> Self {
+        self.options.time = Some(limit);
+        self
+    }
+
+    /// Stops after about this many nodes.
+    pub fn nodes(mut self, limit: u64) -> Self {
+        self.options.nodes = Some(limit);
+        self
+    }
+
+    /// Gives every root move its exact value.
+    pub fn all_moves(mut self) -> Self {
+        self.options.all_moves = true;
+        self
+    }
+
+    /// Lets a solve skip finding the move.
+    pub fn score_only(mut self) -> Self {
+        self.options.score_only = true;
+        self
+    }
+
+    /// Chooses how the threads divide the tree.
+    pub fn split(mut self, split: Split) -> Self {
+        self.options.split = split;
+        self
+    }
+
+    /// Switches one technique off.
+    pub fn switch(mut self, switch: Switch) -> Self {
+        self.options.switches = self.options.switches.iter().chain([switch]).collect();
+        self
+    }
+
+    /// Refuses a request that no search could answer.
+    #[doc(hidden)]
+    pub fn validate(&self) -> Result<(), InputError> {
+        if let Some(depth) = self.options.depth.filter(|depth| !(1..=MAX_DEPTH).contains(depth)) {
+            return Err(InputError::new(format!(
+                "the depth must be from 1 to {MAX_DEPTH}, not {depth}"
+            )));
+        }
+        match self.record.game().restriction() {
+            Some(restriction) if self.options.goal != Goal::Search => {
+                Err(InputError::new(format!(
+                    "a solve considers every move, not only {}; use the game {}",
+                    restriction.among, restriction.lifted
+                )))
+            }
+            _ => self.options.split.to_string().parse::<Split>().map(drop),
+        }
+    }
+}

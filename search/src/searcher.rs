@@ -1,0 +1,138 @@
+//! Search on this machine: the library's way in.
+
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use manyply_common::limits::MAX_THREADS;
+use manyply_common::stats::{RunStats, WorkerStats};
+use manyply_common::{Event, InputError, Report};
+
+use crate::plan::Contradiction;
+use crate::pool::{Pool, Problem};
+use crate::{Local, Request, machine};
+
+/// How soon an interrupt is seen.
+const WATCH_PERIOD: Duration = Duration::from_millis(10);
+/// How often progress is reported.
+pub const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
+
+/// Why a search gave no result.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SearchError {
+    /// The request cannot be answered.
+    #[error(transparent)]
+    Input(#[from] InputError),
+    /// The system refused threads or memory.
+    #[error("cannot start the search: {0}")]
+    System(#[from] io::Error),
+    /// The search failed on the way, for this reason.
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl From<Contradiction> for SearchError {
+    fn from(contradiction: Contradiction) -> Self {
+        Self::Failed(contradiction.to_string())
+    }
+}
+
+/// A pool of threads and a table, which one search after another can use.
+pub struct Searcher {
+    pool: Pool,
+}
+
+impl Searcher {
+    /// Starts `threads` threads, from 1 to 4,096, that share a table of `table_bytes`.
+    pub fn new(threads: usize, table_bytes: usize) -> Result<Self, SearchError> {
+        if !(1..=MAX_THREADS).contains(&threads) {
+            return Err(InputError::new(format!(
+                "the threads must be from 1 to {MAX_THREADS}, not {threads}"
+            ))
+            .into());
+        }
+        Ok(Self { pool: Pool::new(threads, table_bytes)? })
+    }
+
+    /// Runs a search to its end.
+    pub fn run(&mut self, request: &Request) -> Result<Report, SearchError> {
+        self.watch(request, &AtomicBool::new(false), |_| {})
+    }
+
+    /// Runs a search and tells `observer` how it goes. Once `interrupt` is set, it ends with the
+    /// last finished depth.
+    pub fn watch(
+        &mut self,
+        request: &Request,
+        interrupt: &AtomicBool,
+        mut observer: impl FnMut(Event),
+    ) -> Result<Report, SearchError> {
+        self.measure(request, interrupt, &mut observer).map(|(report, _)| report)
+    }
+
+    /// Forgets all that earlier searches stored.
+    pub fn clear(&mut self) {
+        self.pool.clear_table();
+    }
+
+    /// Like [`Self::watch`], with the measurements.
+    #[doc(hidden)]
+    pub fn measure(
+        &mut self,
+        request: &Request,
+        interrupt: &AtomicBool,
+        observer: &mut dyn FnMut(Event),
+    ) -> Result<(Report, RunStats), SearchError> {
+        request.validate()?;
+        let (start, origin) = (Instant::now(), self.pool.host().now());
+        let (depths, finished) = mpsc::channel();
+        let closing = depths.clone();
+        let on_depth = move |mut report: Report| {
+            report.elapsed = start.elapsed();
+            let _ = depths.send(Some(report));
+        };
+        let local = Arc::new(Local::new(request, self.pool.threads(), Box::new(on_depth)));
+        let crew = self.pool.crew(Arc::new(Problem::new(request)), local.clone());
+        local.start(&crew);
+
+        let mut deadline = request.options.time_limit().and_then(|limit| start.checked_add(limit));
+        let mut next_progress = start + PROGRESS_PERIOD;
+        let watch = || {
+            loop {
+                let wait = deadline.map_or(WATCH_PERIOD, |deadline| {
+                    deadline.saturating_duration_since(Instant::now())
+                });
+                match finished.recv_timeout(wait.min(WATCH_PERIOD)) {
+                    Ok(Some(report)) => observer(Event::Depth(report)),
+                    Ok(None) => return,
+                    Err(_) => {}
+                }
+                let (now, interrupted) = (Instant::now(), interrupt.load(Ordering::Relaxed));
+                if interrupted || deadline.take_if(|deadline| *deadline <= now).is_some() {
+                    local.stop(&crew, interrupted);
+                } else if now >= next_progress {
+                    next_progress = now + PROGRESS_PERIOD;
+                    observer(Event::Progress(local.progress(&crew)));
+                }
+            }
+        };
+        self.pool.run(&crew, &|| drop(closing.send(None)), watch);
+        finished.try_iter().flatten().for_each(|report| observer(Event::Depth(report)));
+
+        let mut report = local.report(&crew)?;
+        report.elapsed = start.elapsed();
+        let mut threads = crew.take_stats();
+        for span in threads.iter_mut().flat_map(|thread| &mut thread.spans) {
+            span.start = span.start.saturating_sub(origin);
+        }
+        let worker = WorkerStats {
+            name: "local".to_owned(),
+            threads,
+            peak_memory: machine::peak_memory(),
+            ..WorkerStats::default()
+        };
+        Ok((report, RunStats { workers: vec![worker], ..RunStats::default() }))
+    }
+}
