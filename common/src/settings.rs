@@ -153,11 +153,13 @@ pub enum Partition {
     /// Worker i of n takes the root moves i, i+n…
     Strided,
     /// A queue of root moves, the eldest first.
-    #[default]
     Root,
+    /// The same, continued below the root wherever a job would be large.
+    #[default]
+    Tree,
 }
 
-named!(Partition, "partition", Strided = "strided", Root = "root");
+named!(Partition, "partition", Strided = "strided", Root = "root", Tree = "tree");
 
 /// Switches one technique off, to measure it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,6 +2,7 @@
 //!
 //! Depend on the `manyply` crate, which re-exports what is stable.
 
+mod backend;
 pub mod check;
 mod erased;
 mod local;
@@ -19,6 +20,7 @@ mod rules;
 mod searcher;
 mod table;
 
+pub use backend::{Backend, Run, Shape};
 pub use erased::{AnyGame, AnyPosition};
 pub use local::Local;
 pub use record::Record;

@@ -11,7 +11,7 @@ use manyply_common::{Event, InputError, Report};
 
 use crate::plan::Contradiction;
 use crate::pool::{Pool, Problem};
-use crate::{Local, Request, machine};
+use crate::{Backend, Local, Request, Run, Shape, machine};
 
 /// How soon an interrupt is seen.
 const WATCH_PERIOD: Duration = Duration::from_millis(10);
@@ -69,22 +69,27 @@ impl Searcher {
         interrupt: &AtomicBool,
         mut observer: impl FnMut(Event),
     ) -> Result<Report, SearchError> {
-        self.measure(request, interrupt, &mut observer).map(|(report, _)| report)
+        self.measure(request, interrupt, &mut observer).map(|run| run.report)
     }
 
     /// Forgets all that earlier searches stored.
     pub fn clear(&mut self) {
         self.pool.clear_table();
     }
+}
 
-    /// Like [`Self::watch`], with the measurements.
-    #[doc(hidden)]
-    pub fn measure(
+impl Backend for Searcher {
+    fn clear_tables(&mut self) -> Result<(), SearchError> {
+        self.clear();
+        Ok(())
+    }
+
+    fn measure(
         &mut self,
         request: &Request,
         interrupt: &AtomicBool,
         observer: &mut dyn FnMut(Event),
-    ) -> Result<(Report, RunStats), SearchError> {
+    ) -> Result<Run, SearchError> {
         request.validate()?;
         let (start, origin) = (Instant::now(), self.pool.host().now());
         let (depths, finished) = mpsc::channel();
@@ -133,6 +138,7 @@ impl Searcher {
             peak_memory: machine::peak_memory(),
             ..WorkerStats::default()
         };
-        Ok((report, RunStats { workers: vec![worker], ..RunStats::default() }))
+        let stats = RunStats { workers: vec![worker], ..RunStats::default() };
+        Ok(Run { report, stats, shape: Shape::local(self.pool.threads()), fallback: false })
     }
 }

@@ -8,8 +8,9 @@ use crate::AnyPosition;
 
 /// Whether the game seems to end with margins, judged by one line.
 pub(super) fn ends_with_margins(root: &AnyPosition) -> bool {
-    let mut line = std::iter::successors(Some(root.clone()), |position| Some(position.play(0)));
-    let score = line.by_ref().take(256).find_map(|position| position.final_score());
+    let next = |position: &AnyPosition| position.final_score().is_none().then(|| position.play(0));
+    let line = std::iter::successors(Some(root.clone()), next);
+    let score = line.take(256).find_map(|position| position.final_score());
     score.is_some_and(|score| score.plies().is_none() && score != Score::DRAW)
 }
 

@@ -1,0 +1,3 @@
+//! Comparisons, simulated clusters and reports, for manyply.
+
+pub mod sim;

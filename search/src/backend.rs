@@ -1,0 +1,64 @@
+//! One face for every place where a search can run.
+
+use std::sync::atomic::AtomicBool;
+
+use manyply_common::stats::RunStats;
+use manyply_common::{Event, Mode, Report};
+
+use crate::{Request, SearchError};
+
+/// The processes and threads of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    /// The mode.
+    pub mode: Mode,
+    /// The processes that search: 1 where there is no manager.
+    pub workers: usize,
+    /// The threads of each, or of the largest where they differ.
+    pub threads: usize,
+}
+
+impl Shape {
+    /// One process of `threads` threads.
+    pub fn local(threads: usize) -> Self {
+        Self { mode: if threads == 1 { Mode::Sequential } else { Mode::Threads }, workers: 1, threads }
+    }
+
+    /// A manager with `workers` processes of `threads` threads.
+    pub fn cluster(workers: usize, threads: usize) -> Self {
+        Self { mode: if threads == 1 { Mode::Flat } else { Mode::Hybrid }, workers, threads }
+    }
+
+    /// All threads of all workers.
+    pub fn cores(self) -> usize {
+        self.workers * self.threads
+    }
+}
+
+/// A finished search, with its measurements.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Run {
+    /// The result.
+    pub report: Report,
+    /// Where the time went.
+    pub stats: RunStats,
+    /// What really ran.
+    pub shape: Shape,
+    /// It ran on a manager's own cores or on this machine, for want of workers or of a manager.
+    pub fallback: bool,
+}
+
+/// A pool, a cluster or a simulated one, which keeps its tables from search to search.
+pub trait Backend {
+    /// Runs a search and tells `observer` how it goes. Once `interrupt` is set, it ends with the
+    /// last finished depth.
+    fn measure(
+        &mut self,
+        request: &Request,
+        interrupt: &AtomicBool,
+        observer: &mut dyn FnMut(Event),
+    ) -> Result<Run, SearchError>;
+
+    /// Empties every table, and touches its pages, so that the next search starts cold.
+    fn clear_tables(&mut self) -> Result<(), SearchError>;
+}

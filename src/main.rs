@@ -1,0 +1,3 @@
+//! The `manyply` command.
+
+fn main() {}

@@ -1,0 +1,5 @@
+//! The exactness contract: every way to run a search gives plain negamax's score and best move.
+
+mod cases;
+mod solves;
+mod threads;
