@@ -21,7 +21,11 @@ pub struct Shape {
 impl Shape {
     /// One process of `threads` threads.
     pub fn local(threads: usize) -> Self {
-        Self { mode: if threads == 1 { Mode::Sequential } else { Mode::Threads }, workers: 1, threads }
+        Self {
+            mode: if threads == 1 { Mode::Sequential } else { Mode::Threads },
+            workers: 1,
+            threads,
+        }
     }
 
     /// A manager with `workers` processes of `threads` threads.
