@@ -21,6 +21,8 @@ const CHECK_NODES: usize = 80_000;
 const QUIESCENT_WEIGHT: usize = 4;
 /// The deepest tree. Only a game that is very narrow or nearly over gets this far.
 const DEEPEST: u32 = 24;
+/// The most positions that are remembered by their keys.
+const KNOWN_KEYS: usize = 20_000;
 
 /// A search that plain negamax can afford, of a position where the game is not over.
 #[derive(Clone)]
@@ -67,8 +69,10 @@ pub(super) fn each_tree(
     let most = TREE_NODES * trial.effort;
     if trial.trees.is_none() {
         let mut all = Vec::new();
-        trial.each_open(|_, position| {
-            all.extend(trees(position, most));
+        trial.each_open(|trial, position| {
+            // Measuring the largest tree of every position would cost the square of the effort.
+            let is_chosen = trial.random.below(trial.effort) == 0;
+            all.extend(trees(position, if is_chosen { most } else { TREE_NODES }));
             Ok(())
         })?;
         trial.trees = Some(all);
@@ -93,6 +97,9 @@ pub(super) fn keys(trial: &mut Trial) -> Verdict {
     let mut known = HashMap::new();
     let mut budget = CHECK_NODES * trial.effort;
     trial.each_open(|trial, position| {
+        if known.len() > KNOWN_KEYS {
+            known.clear();
+        }
         let mut near = vec![position.clone()];
         for index in trial.some_moves(position) {
             let child = position.play(index);
