@@ -5,6 +5,7 @@ mod inspect;
 mod mangle;
 mod playouts;
 mod rules;
+mod searches;
 #[cfg(test)]
 mod tests;
 mod texts;
@@ -47,6 +48,7 @@ const TESTS: &[(&str, Test)] = &[
     ("shortlist", values::shortlist),
     ("foresee", values::foresee),
     ("bounds", values::bounds),
+    ("search", searches::tuned),
 ];
 
 /// One part of the suite, and how it went.
@@ -55,7 +57,7 @@ pub struct Check {
     /// What was tested.
     pub name: &'static str,
     /// How many cases passed, or the first that failed. None pass where the game has no such hook,
-    /// or no case was small enough for plain negamax.
+    /// or no case was small enough for plain negamax, or for `search` once another check has failed.
     pub outcome: Result<usize, Failure>,
 }
 

@@ -1,5 +1,7 @@
 //! The suite against one small game, whole and with one flaw at a time.
 
+use std::thread::{self, ThreadId};
+
 use manyply_common::{
     Clock, Ending, Game, GameSpec, InputError, Interval, Restriction, Sample, Score,
 };
@@ -33,12 +35,14 @@ const FLAWS: &[(&str, &str)] = &[
     ("shortlist", "shortlist"),
     ("foresee", "foresee"),
     ("bounds", "bounds"),
+    ("homesick", "search"),
 ];
 
 /// Take one or two from either of two heaps. Whoever takes the last wins, so the side to move loses
 /// where the heaps are equal modulo three.
 struct Heaps {
     flaw: String,
+    home: ThreadId,
 }
 
 #[derive(Clone)]
@@ -102,6 +106,7 @@ impl Game for Heaps {
     fn evaluate(&self, position: &Position) -> i32 {
         let [left, right] = position.heaps.map(i32::from);
         match self.flaw.as_str() {
+            "homesick" if thread::current().id() != self.home => 0,
             "loud" => 20_001,
             "lopsided" | "nameless" => left,
             _ => left * right + i32::from(position.total),
@@ -214,7 +219,10 @@ impl Game for Heaps {
 
 fn registry() -> Registry {
     let build = |spec: &GameSpec| {
-        Ok(AnyGame::new(Heaps { flaw: spec.text("flaw").unwrap_or("none").to_owned() }))
+        Ok(AnyGame::new(Heaps {
+            flaw: spec.text("flaw").unwrap_or("none").to_owned(),
+            home: thread::current().id(),
+        }))
     };
     Registry::new().with(Family::new("heaps", "Two heaps", build).parameter("flaw", "A flaw"))
 }

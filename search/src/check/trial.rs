@@ -31,6 +31,8 @@ pub(super) struct Trial {
     pub cases: usize,
     /// The position that a failure would be reported in.
     pub current: Option<AnyPosition>,
+    /// Whether an earlier check has failed.
+    pub has_failed: bool,
 }
 
 impl Trial {
@@ -45,12 +47,14 @@ impl Trial {
             trees: None,
             cases: 0,
             current: None,
+            has_failed: false,
         }
     }
 
     pub fn run(&mut self, test: Test) -> Result<usize, Failure> {
         (self.cases, self.current) = (0, None);
         guarded(|| test(self)).flatten().map(|()| self.cases).map_err(|reason| {
+            self.has_failed = true;
             let position = self.current.as_ref().and_then(|at| guarded(|| at.text()).ok());
             Failure { position: position.as_deref().map(printable), reason: printable(&reason) }
         })

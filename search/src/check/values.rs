@@ -12,7 +12,7 @@ use super::trial::{Trial, Verdict, equal, require};
 use crate::AnyPosition;
 
 /// The nodes of the largest tree, for each unit of effort.
-const TREE_NODES: usize = 16_000;
+pub(super) const TREE_NODES: usize = 16_000;
 /// A tree this many times smaller than the largest is a small one.
 const SMALL: usize = 32;
 /// The nodes that a check spends on small trees, and again on large ones, for each unit of effort.
@@ -45,7 +45,7 @@ impl Tree {
 }
 
 /// The trees of `position` with at most `most` nodes, shallowest first.
-fn trees(position: &AnyPosition, most: usize) -> Vec<Tree> {
+pub(super) fn trees(position: &AnyPosition, most: usize) -> Vec<Tree> {
     let weight = if position.erased().quiescence_plies() > 0 { QUIESCENT_WEIGHT } else { 1 };
     let count = |depth| position.perft(depth, &AtomicBool::new(false)).unwrap_or(0) as usize;
     let (mut trees, mut nodes, mut leaves) = (Vec::new(), 0, count(1));
