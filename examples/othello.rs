@@ -345,6 +345,8 @@ fn is_gap(c: char) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use manyply::{Outcome, Record, Request, Score, Searcher};
+
     use super::*;
 
     fn children(game: &Othello, position: &Position) -> Vec<Position> {
@@ -372,13 +374,10 @@ mod tests {
 
     #[test]
     fn the_second_player_wins_4x4_by_eight_discs() {
-        fn value(game: &Othello, position: &Position) -> i32 {
-            let values = children(game, position).into_iter().map(|child| -value(game, &child));
-            values.max().unwrap_or_else(|| game.ending(position).unwrap().score().get())
-        }
-        // The four first moves are images of each other.
-        let game = Othello::new(4, false);
-        assert_eq!(value(&game, &children(&game, &game.start())[0]), 8);
+        let game = manyply::games().with(family()).open("othello:4x4").unwrap();
+        let mut searcher = Searcher::new(2, 1 << 20).unwrap();
+        let report = searcher.run(&Request::solve(Record::new(&game))).unwrap();
+        assert_eq!((report.score, report.outcome), (Some(Score::new(-8)), Some(Outcome::Loss)));
     }
 
     #[test]
@@ -394,7 +393,7 @@ mod tests {
     fn every_size_conforms() {
         let games = manyply::games().with(family());
         for game in ["othello", "othello:6x6", "othello:4x4,start=parallel"] {
-            assert_eq!(manyply_search::check::conforms(&games, game), Ok(()));
+            assert_eq!(manyply::conforms(&games, game), Ok(()));
         }
     }
 }
