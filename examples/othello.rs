@@ -9,10 +9,7 @@ use std::process::ExitCode;
 use manyply::{AnyGame, Ending, Family, Game, GameSpec, InputError, Sample};
 
 fn main() -> ExitCode {
-    match manyply::games().with(family()).open("othello") {
-        Ok(_) => ExitCode::SUCCESS,
-        Err(_) => ExitCode::FAILURE,
-    }
+    manyply::run(manyply::games().with(family()))
 }
 
 fn family() -> Family {

@@ -1,3 +1,7 @@
 //! The `manyply` command.
 
-fn main() {}
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    manyply::run(manyply::games())
+}

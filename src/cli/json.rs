@@ -1,0 +1,117 @@
+//! The objects of `--json`. Scripts are written against these names, so none may change.
+
+use manyply_common::{MoveReport, Score};
+use manyply_search::{Run, Shape};
+use serde::Serialize;
+
+/// The version of the objects.
+pub const SCHEMA: u32 = 1;
+
+/// What an object about a position starts with.
+#[derive(Serialize)]
+pub struct Subject {
+    schema: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<usize>,
+    game: String,
+    position: String,
+}
+
+impl Subject {
+    /// A position by its canonical texts, with its `line` where it came from a file.
+    pub fn new(game: &str, position: &str, line: Option<usize>) -> Self {
+        Self { schema: SCHEMA, line, game: game.to_owned(), position: position.to_owned() }
+    }
+}
+
+/// What really ran.
+#[derive(Serialize)]
+pub struct Ran {
+    mode: String,
+    workers: usize,
+    threads: usize,
+    fallback: bool,
+}
+
+impl Ran {
+    /// A run of this shape.
+    pub fn new(shape: Shape, fallback: bool) -> Self {
+        let Shape { mode, workers, threads } = shape;
+        Self { mode: mode.to_string(), workers, threads, fallback }
+    }
+}
+
+/// The result of a search or a solve.
+#[derive(Serialize)]
+pub struct Answer<'a> {
+    #[serde(flatten)]
+    subject: Subject,
+    best_move: Option<&'a str>,
+    pv: &'a [String],
+    score: Option<i32>,
+    outcome: Option<String>,
+    plies: Option<u32>,
+    depth: u32,
+    complete: bool,
+    nodes: u64,
+    seconds: f64,
+    #[serde(flatten)]
+    ran: Ran,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    moves: Option<Vec<RootMove<'a>>>,
+}
+
+impl<'a> Answer<'a> {
+    /// The object for `run`. With `all_moves` it lists the root moves even where there are none.
+    pub fn new(run: &'a Run, all_moves: bool, line: Option<usize>) -> Self {
+        let report = &run.report;
+        let lists_moves = all_moves || !report.moves.is_empty();
+        Self {
+            subject: Subject::new(&report.game, &report.position, line),
+            best_move: report.best_move(),
+            pv: &report.pv,
+            score: report.score.map(Score::get),
+            outcome: report.outcome.map(|outcome| outcome.to_string()),
+            plies: report.plies(),
+            depth: report.depth,
+            complete: report.complete,
+            nodes: report.nodes,
+            seconds: report.elapsed.as_secs_f64(),
+            ran: Ran::new(run.shape, run.fallback),
+            moves: lists_moves.then(|| report.moves.iter().map(RootMove::new).collect()),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct RootMove<'a> {
+    r#move: &'a str,
+    score: Option<i32>,
+    outcome: Option<String>,
+    plies: Option<u32>,
+    lower: i32,
+    upper: i32,
+}
+
+impl<'a> RootMove<'a> {
+    fn new(report: &'a MoveReport) -> Self {
+        let score = report.bounds.exact();
+        Self {
+            r#move: &report.text,
+            score: score.map(Score::get),
+            outcome: report.outcome.map(|outcome| outcome.to_string()),
+            plies: score.and_then(Score::plies),
+            lower: report.bounds.lower.get(),
+            upper: report.bounds.upper.get(),
+        }
+    }
+}
+
+/// A line of a file that holds no position.
+#[derive(Serialize)]
+pub struct BadLine {
+    /// Its number, from 1.
+    pub line: usize,
+    /// The cause.
+    pub error: String,
+}

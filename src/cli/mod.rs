@@ -1,0 +1,13 @@
+//! What the commands share: their options, their output and their exit codes.
+
+pub mod console;
+pub mod failure;
+pub mod human;
+pub mod interrupt;
+pub mod json;
+pub mod placement;
+pub mod positions;
+pub mod progress;
+pub mod searching;
+pub mod tuning;
+pub mod units;

@@ -1,0 +1,147 @@
+//! All that `search` and `solve` have in common.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use clap::Args;
+use manyply_common::Event;
+use manyply_common::stats::RunStats;
+use manyply_search::{Goal, Options, Registry, Request, Run, SearchError};
+
+use super::failure::Failure;
+use super::placement::PlacementOptions;
+use super::positions::{InputOptions, Rules};
+use super::progress::SearchProgress;
+use super::tuning::TuningOptions;
+use super::{console, human, interrupt, json, units};
+
+const LIMITS: &str = "Limits (the first that is reached ends it)";
+
+/// The options of both commands.
+#[derive(Args, Clone, Debug)]
+#[command(allow_negative_numbers = true)]
+pub struct SearchOptions {
+    #[command(flatten)]
+    input: InputOptions,
+    /// Stop after this depth, in plies
+    #[arg(long, value_name = "N", value_parser = units::depth, help_heading = LIMITS)]
+    depth: Option<u32>,
+    /// Stop after this long, such as 500ms, 5s or 2m
+    #[arg(long, value_name = "DURATION", value_parser = units::duration, help_heading = LIMITS)]
+    time: Option<Duration>,
+    /// Stop after about this many nodes, such as 1000000, 1e6 or 10M
+    #[arg(long, value_name = "N", value_parser = units::count, help_heading = LIMITS)]
+    nodes: Option<u64>,
+    /// Give every root move its exact value
+    #[arg(long)]
+    all_moves: bool,
+    /// Print one JSON object for each position, and nothing else
+    #[arg(long)]
+    json: bool,
+    /// Write the run's events as trace-event JSON, which Perfetto opens
+    #[arg(long, value_name = "FILE", conflicts_with = "file")]
+    trace: Option<PathBuf>,
+    #[command(flatten)]
+    placement: PlacementOptions,
+    #[command(flatten)]
+    tuning: TuningOptions,
+}
+
+impl SearchOptions {
+    /// Answers every position. `options` holds the goal, and whatever else only one command sets.
+    pub fn run(&self, registry: &Registry, mut options: Options) -> Result<(), Failure> {
+        (options.depth, options.time, options.nodes) = (self.depth, self.time, self.nodes);
+        (options.all_moves, options.trace) = (self.all_moves, self.trace.is_some());
+        self.tuning.apply(&mut options);
+        let goal = options.goal;
+
+        // All that can be refused is refused before any process starts.
+        let rules = if goal == Goal::Search { Rules::AsNamed } else { Rules::Unrestricted };
+        let positions = self.input.open(registry, rules)?;
+        let placement = self.placement.resolve()?;
+        let mut trace = self.trace.clone().map(Trace::create).transpose()?;
+        let mut engine = placement.start(registry)?;
+
+        positions.each(self.json, |record, line| {
+            let request = Request { record, options: options.clone() };
+            let (record, in_full) = (&request.record, !self.json && line.is_none());
+            if in_full {
+                console::print(human::board(record))?;
+            }
+            let run = watch(goal, in_full, |observer| {
+                engine.measure(&request, interrupt::flag(), observer)
+            })?;
+            // Neither the result nor the trace is lost because the other cannot be written.
+            let traced = trace.take().map_or(Ok(()), |trace| trace.write(&run.stats));
+            let printed = match line {
+                _ if self.json => {
+                    console::print_json(&json::Answer::new(&run, self.all_moves, line))
+                }
+                Some(line) => console::print(format_args!(
+                    "line {line}: {}",
+                    human::brief(record, &run.report, goal)
+                )),
+                None => console::print(human::summary(record, &run, goal, engine.hash())),
+            };
+            traced.and(printed)
+        })
+    }
+}
+
+/// Runs `search`, and shows its events. With `shows_depths`, a search prints each finished depth.
+pub fn watch(
+    goal: Goal,
+    shows_depths: bool,
+    search: impl FnOnce(&mut dyn FnMut(Event)) -> Result<Run, SearchError>,
+) -> Result<Run, Failure> {
+    let mut progress = SearchProgress::new(goal);
+    let (mut has_header, mut printed) = (false, Ok(()));
+    let run = search(&mut |event| match event {
+        Event::Depth(report) if shows_depths && goal == Goal::Search && printed.is_ok() => {
+            printed = progress.bar.suspend(|| {
+                if !std::mem::replace(&mut has_header, true) {
+                    console::print(human::DEPTH_HEADER)?;
+                }
+                console::print(human::depth_line(&report))
+            });
+            if printed.is_err() {
+                // Nobody would see the result.
+                interrupt::flag().store(true, Ordering::Relaxed);
+            }
+        }
+        Event::Progress(news) => progress.show(&news),
+        Event::Notice(notice) => progress.bar.suspend(|| console::note(notice)),
+        _ => {}
+    });
+    drop(progress);
+    printed?;
+    if has_header {
+        console::print("")?;
+    }
+    // Ctrl-C at a terminal reaches the whole process group, and may be what broke the run.
+    run.or_else(|error| interrupt::check().and(Err(error.into())))
+}
+
+/// The file of `--trace`, created before the run so that a long search is not wasted.
+pub struct Trace {
+    path: PathBuf,
+    file: File,
+}
+
+impl Trace {
+    /// Creates the file.
+    pub fn create(path: PathBuf) -> Result<Self, Failure> {
+        let file = File::create(&path).map_err(|error| Failure::unwritable(&path, error))?;
+        Ok(Self { path, file })
+    }
+
+    /// Fills it.
+    pub fn write(self, stats: &RunStats) -> Result<(), Failure> {
+        let mut file = BufWriter::new(self.file);
+        let written = manyply_lab::trace::write(stats, &mut file).and_then(|()| file.flush());
+        written.map_err(|error| Failure::unwritable(&self.path, error))
+    }
+}

@@ -1,0 +1,89 @@
+//! The options that change how a search runs, and never its score or best move.
+
+use clap::Args;
+use manyply_common::{Partition, Split, Switch, Switches};
+use manyply_search::Options;
+
+const HEADING: &str = "How it runs";
+
+/// How the tree is divided, and which techniques are off.
+#[derive(Args, Clone, Debug)]
+pub struct TuningOptions {
+    /// How a manager divides the tree among workers: strided, root or tree
+    #[arg(long, value_name = "SCHEME", default_value_t, help_heading = HEADING)]
+    partition: Partition,
+    /// How a pool divides a subtree among threads: strided, root, fraction[=0.25], pv[=tactical],
+    /// capped[=48], ybwc or abdada
+    #[arg(long, value_name = "SCHEME", default_value_t, help_heading = HEADING)]
+    split: Split,
+    #[command(flatten)]
+    switches: SwitchOptions,
+}
+
+impl TuningOptions {
+    /// Writes the choices into `options`.
+    pub fn apply(&self, options: &mut Options) {
+        options.partition = self.partition;
+        options.split = self.split;
+        options.switches = self.switches.switches();
+    }
+}
+
+/// The `--no-…` switches.
+#[derive(Args, Clone, Debug)]
+pub struct SwitchOptions {
+    /// Plain minimax, with no cutoffs
+    #[arg(long, help_heading = HEADING)]
+    no_pruning: bool,
+    /// No transposition table
+    #[arg(long, help_heading = HEADING)]
+    no_table: bool,
+    /// Search only the last depth
+    #[arg(long, help_heading = HEADING)]
+    no_deepening: bool,
+    /// Do not try the last principal variation first
+    #[arg(long, help_heading = HEADING)]
+    no_pv_cache: bool,
+    /// Search each of several equivalent root moves
+    #[arg(long, help_heading = HEADING)]
+    no_symmetry: bool,
+    /// Do not tell running work of a better bound
+    #[arg(long, help_heading = HEADING)]
+    no_share_bounds: bool,
+    /// Finish running work even where it can no longer matter
+    #[arg(long, help_heading = HEADING)]
+    no_cancel: bool,
+}
+
+impl SwitchOptions {
+    /// The switches that are set.
+    pub fn switches(&self) -> Switches {
+        let switches = [
+            (self.no_pruning, Switch::NoPruning),
+            (self.no_table, Switch::NoTable),
+            (self.no_deepening, Switch::NoDeepening),
+            (self.no_pv_cache, Switch::NoPvCache),
+            (self.no_symmetry, Switch::NoSymmetry),
+            (self.no_share_bounds, Switch::NoShareBounds),
+            (self.no_cancel, Switch::NoCancel),
+        ];
+        switches.into_iter().filter_map(|(is_set, switch)| is_set.then_some(switch)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Command, FromArgMatches};
+
+    use super::*;
+
+    #[test]
+    fn every_switch_has_the_option_of_its_name() {
+        for &switch in Switch::ALL {
+            let command = SwitchOptions::augment_args(Command::new("test"));
+            let matches = command.get_matches_from(["test", &format!("--{switch}")]);
+            let options = SwitchOptions::from_arg_matches(&matches).unwrap();
+            assert_eq!(options.switches().iter().collect::<Vec<_>>(), [switch]);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! `solve`: the true value of a position.
+
+use clap::Args;
+use manyply_search::{Goal, Options, Registry};
+
+use crate::cli::failure::Failure;
+use crate::cli::searching::SearchOptions;
+
+const EXAMPLES: &str = "\
+Examples:
+  manyply solve tictactoe --all-moves
+  manyply solve connect4:6x5 --weak --time 1m
+  manyply solve mnk:4x4,k=4 --mode flat --workers 4
+  manyply solve connect4 --file endgames.txt --score-only --json";
+
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES)]
+pub struct Solve {
+    /// Find only who wins: a score of 1, 0 or -1, and the first move that keeps it
+    #[arg(long)]
+    weak: bool,
+    /// Skip finding the move
+    #[arg(long)]
+    score_only: bool,
+    #[command(flatten)]
+    search: SearchOptions,
+}
+
+impl Solve {
+    pub fn run(self, registry: &Registry) -> Result<(), Failure> {
+        let goal = if self.weak { Goal::Weak } else { Goal::Solve };
+        self.search.run(registry, Options { score_only: self.score_only, ..Options::new(goal) })
+    }
+}
