@@ -150,7 +150,11 @@ fn verdict(record: &Record, report: &Report, goal: Goal) -> String {
 }
 
 fn depth(report: &Report) -> String {
-    format!("{}{}", report.depth, if report.complete { "" } else { " (cut short)" })
+    match (report.depth, report.complete) {
+        (depth, true) => depth.to_string(),
+        (0, false) => "none finished (cut short)".to_owned(),
+        (depth, false) => format!("{depth} (cut short)"),
+    }
 }
 
 /// The result of a search from `record`, and what ran, with `hash` bytes of table where known.
@@ -171,7 +175,7 @@ pub fn summary(record: &Record, run: &Run, goal: Goal, hash: Option<usize>) -> S
     lines.push(field("depth", depth(report)));
     let speed = time_and_rate(report.nodes, report.elapsed);
     lines.push(field("nodes", format!("{} in {speed}", HumanCount(report.nodes))));
-    let table = hash.map(|hash| format!(", {} of table a process", ByteSize(hash as u64)));
+    let table = hash.map(|hash| format!(", {} of table per process", ByteSize(hash as u64)));
     let fallback = if run.fallback { ", as a fallback" } else { "" };
     let ran = format!("{}{}{fallback}", shape(run.shape), table.unwrap_or_default());
     lines.push(field("ran in", ran));

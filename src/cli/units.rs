@@ -31,9 +31,8 @@ pub fn workers(text: &str) -> Result<usize, String> {
 
 /// A duration with its unit.
 pub fn duration(text: &str) -> Result<Duration, String> {
-    humantime::parse_duration(tidy(text)).map_err(|error| {
-        format!("{error}; write a number and a unit, such as 500ms, 0.5s, 2m or 1h30m")
-    })
+    humantime::parse_duration(tidy(text))
+        .map_err(|_| "write a number and a unit, such as 500ms, 0.5s, 2m or 1h30m".to_owned())
 }
 
 /// A size in bytes.

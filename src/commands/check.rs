@@ -93,3 +93,19 @@ fn line(check: &check::Check) -> String {
     };
     format!("{:<18} {outcome}", check.name)
 }
+
+#[cfg(test)]
+mod tests {
+    use manyply_search::Family;
+
+    use super::*;
+
+    #[test]
+    fn a_game_that_breaks_a_rule_fails_the_run() {
+        // Its canonical name does not open it in this registry.
+        let stray = Family::new("stray", "", |_| crate::games().open("treblecross:4"));
+        let command = Check { game: "stray".to_owned(), seed: 3, effort: 1, json: true };
+        let failure = command.run(&Registry::new().with(stray)).unwrap_err();
+        assert!(matches!(failure, Failure::Run(message) if message.contains("--seed 3")));
+    }
+}
