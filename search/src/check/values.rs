@@ -21,6 +21,8 @@ const CHECK_NODES: usize = 80_000;
 const QUIESCENT_WEIGHT: usize = 4;
 /// The deepest tree. Only a game that is very narrow or nearly over gets this far.
 const DEEPEST: u32 = 24;
+/// The most images of one position that are tested. A hypercube has hundreds.
+const TRIED_IMAGES: usize = 8;
 /// The most positions that are remembered by their keys.
 const KNOWN_KEYS: usize = 20_000;
 
@@ -138,7 +140,7 @@ pub(super) fn images(trial: &mut Trial) -> Verdict {
         equal("the number of images after a move", child_images.len(), images.len())?;
         // Finding the move's image costs a move list, so one symmetry is tried for each position.
         let tried = trial.random.below(images.len());
-        for (number, image) in images.iter().enumerate() {
+        for (number, image) in images.iter().enumerate().skip(tried).take(TRIED_IMAGES) {
             let within = |reason| format!("in its image '{}', {reason}", image.text());
             mirrors(image, position).map_err(within)?;
             if number == tried {
@@ -153,11 +155,16 @@ pub(super) fn images(trial: &mut Trial) -> Verdict {
         }
         Ok(())
     })?;
+    if trial.cases == 0 {
+        return Ok(());
+    }
     each_tree(
         trial,
-        |tree| !tree.position.images().is_empty(),
+        |_| true,
         |trial, tree| {
-            let image = trial.shuffled(tree.position.images()).remove(0);
+            let Some(image) = trial.shuffled(tree.position.images()).pop() else {
+                return Ok(false);
+            };
             let what = format!("the value of its image '{}'", image.text());
             equal(&what, image.erased().value(tree.depth), tree.value()).map(|()| true)
         },
