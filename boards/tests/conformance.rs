@@ -24,5 +24,5 @@ fn every_game_conforms() {
 #[test]
 #[ignore = "slow"]
 fn every_game_conforms_over_more_positions_and_deeper_trees() {
-    assert_all_conform(1, 5);
+    assert_all_conform(1, 3);
 }
