@@ -273,6 +273,11 @@ pub trait Game: Send + Sync + Sized + 'static {
         Interval::ANY
     }
 
+    /// About how many nanoseconds a node of the search takes on one core. Only the simulator uses it.
+    fn node_nanos(&self) -> u32 {
+        50
+    }
+
     /// The position's images under the board's symmetries, in a fixed order, without the identity.
     /// Each must keep the legal moves, the evaluation, the tactical moves and the clock.
     fn images(&self, _position: &Self::Position) -> Vec<Self::Position> {

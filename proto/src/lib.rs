@@ -1,1 +1,30 @@
-//! The gRPC protocol of manyply.
+//! The gRPC protocol of manyply, and its conversions to and from the search's own types.
+//!
+//! The `.proto` files are the stable interface. Depend on the `manyply` crate for the library.
+
+mod jobs;
+mod link;
+mod reports;
+mod requests;
+mod stats;
+mod token;
+
+use std::time::Duration;
+
+pub use jobs::indices;
+pub use link::{Authorized, KEEPALIVE, MAX_MESSAGE_BYTES, describe, dial};
+pub use token::Token;
+
+/// The generated messages and services.
+#[allow(missing_docs, clippy::all, clippy::undocumented_unsafe_blocks)]
+pub mod v1 {
+    tonic::include_proto!("manyply.v1");
+}
+
+/// The version in a worker's `Hello`.
+pub const PROTOCOL: u32 = 1;
+
+/// A duration as the protocol carries it.
+pub fn nanos(duration: Duration) -> u64 {
+    duration.as_nanos().try_into().unwrap_or(u64::MAX)
+}

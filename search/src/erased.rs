@@ -6,14 +6,14 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use manyply_common::{Clock, Game, InputError, Restriction, Sample, Score, text};
+use manyply_common::{Clock, Game, InputError, Interval, Restriction, Sample, Score, text};
 
 use crate::check::Inspect;
 use crate::node::Walker;
 use crate::oracle::Negamax;
 use crate::perft;
 use crate::pool::Crew;
-use crate::rules::{after, final_score, legal_moves};
+use crate::rules::{after, final_score, horizon, legal_moves};
 use manyply_common::stats::ThreadStats;
 
 /// Any game, together with the search compiled for it.
@@ -45,6 +45,11 @@ impl AnyGame {
     #[doc(hidden)]
     pub fn restriction(&self) -> Option<Restriction> {
         self.0.restriction()
+    }
+
+    #[doc(hidden)]
+    pub fn node_nanos(&self) -> u32 {
+        self.0.node_nanos()
     }
 
     pub(crate) fn erased(&self) -> &dyn ErasedGame {
@@ -155,6 +160,7 @@ pub(crate) trait ErasedGame: Send + Sync {
     fn start(self: Arc<Self>) -> AnyPosition;
     fn parse_position(self: Arc<Self>, text: &str) -> Result<AnyPosition, InputError>;
     fn restriction(&self) -> Option<Restriction>;
+    fn node_nanos(&self) -> u32;
     fn samples(&self) -> Vec<Sample>;
     fn split_moves<'a>(&self, word: &'a str) -> Vec<&'a str>;
     fn find_position<'a>(&self, line: &'a str) -> Option<&'a str>;
@@ -177,6 +183,7 @@ pub(crate) trait ErasedPosition: Inspect + Send + Sync {
     fn play(&self, index: usize) -> AnyPosition;
     fn perft(&self, depth: u32, stop: &AtomicBool) -> Option<u64>;
     fn oracle(&self, repetitions: &[u128], depth: u32) -> Vec<Score>;
+    fn horizon(&self, depth: u8, shortcuts: bool) -> (u8, Interval);
     /// Runs one thread of a crew whose root this is.
     fn work(&self, crew: &Crew, thread: usize) -> ThreadStats;
 }
@@ -207,6 +214,10 @@ impl<G: Game> ErasedGame for Compiled<G> {
 
     fn restriction(&self) -> Option<Restriction> {
         self.game.restriction()
+    }
+
+    fn node_nanos(&self) -> u32 {
+        self.game.node_nanos()
     }
 
     fn samples(&self) -> Vec<Sample> {
@@ -305,8 +316,12 @@ impl<G: Game> ErasedPosition for Typed<G> {
         perft::count(&self.rules.game, &self.position, depth, stop)
     }
 
+    fn horizon(&self, depth: u8, shortcuts: bool) -> (u8, Interval) {
+        horizon(&self.rules.game, &self.position, depth, shortcuts)
+    }
+
     fn work(&self, crew: &Crew, thread: usize) -> ThreadStats {
-        Walker::new(&self.rules.game, &self.rules.name, &self.position, crew, thread).work()
+        Walker::new(&self.rules.game, &self.position, crew, thread).work()
     }
 
     fn oracle(&self, repetitions: &[u128], depth: u32) -> Vec<Score> {

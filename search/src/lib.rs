@@ -2,6 +2,7 @@
 //!
 //! Depend on the `manyply` crate, which re-exports what is stable.
 
+pub mod atlas;
 mod backend;
 pub mod check;
 mod erased;
@@ -27,4 +28,4 @@ pub use record::Record;
 pub use registry::{Family, Registry};
 pub use request::{Goal, Options, Request};
 pub use searcher::{PROGRESS_PERIOD, SearchError, Searcher};
-pub use table::Table;
+pub use table::{SHARED_ENTRY_BYTES, Table};

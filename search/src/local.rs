@@ -146,7 +146,8 @@ impl Feed for Local {
         let (order, depth) = state.running.swap_remove(place.expect("a job that was taken"));
         if let Some(bounds) = result.bounds {
             let (index, bounds) = (order.job.path[0], bounds.for_parent());
-            let proof = Proof { index, depth, bounds, line: result.line, nodes: result.nodes };
+            let line = bounds.exact().map(|_| result.line);
+            let proof = Proof { index, depth, bounds, line, nodes: result.nodes };
             state.failure = state.failure.take().or(state.plan.record(proof).err());
         }
         self.steer(crew, state);

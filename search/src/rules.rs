@@ -1,6 +1,33 @@
 //! The rules that hold in every game: how a move is tried, and when a line is over.
 
-use manyply_common::{Game, Score};
+use manyply_common::{Game, Interval, Score};
+
+/// A game that is not over lasts at least one more ply.
+pub(crate) const UNFINISHED: Interval = Interval::new(Score::loss_in(1), Score::win_in(1));
+
+/// For a position that is not over: `depth` (1 or more) cut down to the plies that the game has
+/// left, and what the game proves at that depth without search, if its `shortcuts` may be used.
+#[inline(always)]
+pub(crate) fn horizon<G: Game>(
+    game: &G,
+    position: &G::Position,
+    depth: u8,
+    shortcuts: bool,
+) -> (u8, Interval) {
+    let to_the_end = game.plies_left(position).filter(|&plies| plies <= depth.into());
+    let depth = to_the_end.map_or(depth, |plies| plies.max(1) as u8);
+    let within_reach = |score: &Score| score.plies().is_some_and(|plies| plies <= depth.into());
+    let known = if !shortcuts {
+        UNFINISHED
+    } else if let Some(score) = game.foresee(position).filter(within_reach) {
+        Interval::exactly(score)
+    } else if to_the_end.is_some() {
+        UNFINISHED.intersect(game.bounds(position)).unwrap_or(UNFINISHED)
+    } else {
+        UNFINISHED
+    };
+    (depth, known)
+}
 
 /// Calls `visit` on the position after `mv`, and leaves `position` as it was.
 #[inline(always)]

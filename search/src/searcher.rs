@@ -99,7 +99,8 @@ impl Backend for Searcher {
             let _ = depths.send(Some(report));
         };
         let local = Arc::new(Local::new(request, self.pool.threads(), Box::new(on_depth)));
-        let crew = self.pool.crew(Arc::new(Problem::new(request)), local.clone());
+        let crew =
+            self.pool.crew(Arc::new(Problem::new(request, self.pool.threads())), local.clone());
         local.start(&crew);
 
         let mut deadline = request.options.time_limit().and_then(|limit| start.checked_add(limit));
@@ -123,7 +124,7 @@ impl Backend for Searcher {
                 }
             }
         };
-        self.pool.run(&crew, &|| drop(closing.send(None)), watch);
+        self.pool.lend_while(&crew, &|| drop(closing.send(None)), watch);
         finished.try_iter().flatten().for_each(|report| observer(Event::Depth(report)));
 
         let mut report = local.report(&crew)?;

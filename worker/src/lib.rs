@@ -1,1 +1,10 @@
-//! The worker process of manyply.
+//! A worker: it dials a manager, and feeds the jobs that come to its own pool.
+//!
+//! Depend on the `manyply` crate, which re-exports what is stable.
+
+mod account;
+mod client;
+mod desk;
+
+pub use client::{Settings, WorkerError, serve};
+pub use desk::{Desk, Wiring, hello};

@@ -16,6 +16,7 @@ use std::fmt;
 
 pub use self::fingerprint::fingerprint;
 pub(crate) use self::inspect::Inspect;
+pub use self::trial::panic_message;
 use self::trial::{Trial, Verdict};
 use crate::{AnyGame, Registry};
 

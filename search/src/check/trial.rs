@@ -110,10 +110,8 @@ impl Trial {
 
 /// The result of `call`, or the message of its panic.
 pub(super) fn guarded<T>(call: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(call)).map_err(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str);
-        format!("panicked: {}", message.or(panic.downcast_ref().copied()).unwrap_or("no message"))
-    })
+    catch_unwind(AssertUnwindSafe(call))
+        .map_err(|panic| format!("panicked: {}", panic_message(&*panic)))
 }
 
 pub(super) fn require(holds: bool, reason: impl FnOnce() -> String) -> Verdict {
@@ -122,4 +120,10 @@ pub(super) fn require(holds: bool, reason: impl FnOnce() -> String) -> Verdict {
 
 pub(super) fn equal<T: PartialEq + Debug>(what: &str, found: T, expected: T) -> Verdict {
     require(found == expected, || format!("{what} is {found:?}, not {expected:?}"))
+}
+
+/// What a panic said.
+pub fn panic_message(panic: &(dyn std::any::Any + Send)) -> String {
+    let message = panic.downcast_ref::<String>().map(String::as_str);
+    message.or(panic.downcast_ref().copied()).unwrap_or("no message").to_owned()
 }

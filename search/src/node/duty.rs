@@ -10,6 +10,9 @@ use super::{Frame, Hint, Walker};
 use crate::pool::{Charge, Expect, Job, JobResult, Link, Order, Work};
 use crate::rules::legal_moves;
 
+/// How much of the line that it was in a cancelled job reports.
+const TRAIL_PLIES: usize = 16;
+
 impl<G: Game> Walker<'_, G> {
     /// Works until the crew is closed.
     pub fn work(mut self) -> ThreadStats {
@@ -104,6 +107,9 @@ impl<G: Game> Walker<'_, G> {
                 || (matches!(crew.problem.split, Split::Pv | Split::PvTactical)
                     && frame.expect != Expect::Cutoff);
             self.plies[ply].line.clear();
+            for ply in self.plies[ply..].iter_mut().take(TRAIL_PLIES + 1) {
+                (ply.aborted_in, ply.aborted_after) = (None, 0);
+            }
             self.link = Some(Link::Job(Arc::clone(order), version));
             bounds =
                 self.visit(&mut position, frame, window).ok().map(|score| window.proves(score));
@@ -114,10 +120,23 @@ impl<G: Game> Walker<'_, G> {
         self.meter.record(Activity::Job, start, crew.host.now(), job.depth);
 
         if crew.leave(order) {
-            let exact = bounds.is_some_and(|bounds| bounds.exact().is_some());
-            let line = if exact { self.line_indices(position, ply) } else { Vec::new() };
-            let result =
-                JobResult { id: job.id, bounds, line, nodes: self.effort().wrapping_sub(effort) };
+            let mut result = JobResult {
+                id: job.id,
+                bounds,
+                line: Vec::new(),
+                line_nodes: Vec::new(),
+                nodes: self.effort().wrapping_sub(effort),
+            };
+            if bounds.is_none() {
+                let steps = self.plies[ply..].windows(2).take(TRAIL_PLIES.min(job.depth.into()));
+                let moves: Vec<_>;
+                (moves, result.line_nodes) = steps
+                    .map_while(|pair| Some((pair[0].aborted_in?, pair[1].aborted_after)))
+                    .unzip();
+                result.line = self.indices(position, &moves);
+            } else if bounds.is_some_and(|bounds| bounds.exact().is_some()) {
+                result.line = self.indices(position, &self.plies[ply].line);
+            }
             self.communicate(|| crew.feed.finish(crew, result));
         }
     }
@@ -161,13 +180,13 @@ impl<G: Game> Walker<'_, G> {
         hint.into()
     }
 
-    /// The principal variation from `position`, as indices in the game's order.
-    fn line_indices(&self, mut position: G::Position, ply: usize) -> Vec<u16> {
+    /// A line from `position` as indices in the game's order, as far as it is legal.
+    fn indices(&self, mut position: G::Position, line: &[G::Move]) -> Vec<u16> {
         let index_of = |&mv| {
             let index = legal_moves(self.game, &position).iter().position(|&legal| legal == mv)?;
             self.game.play(&mut position, mv);
             Some(index as u16)
         };
-        self.plies[ply].line.iter().map_while(index_of).collect()
+        line.iter().map_while(index_of).collect()
     }
 }

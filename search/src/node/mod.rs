@@ -16,7 +16,7 @@ pub(crate) use busy::Busy;
 
 use crate::pool::{Charge, Crew, Expect, Link, Meter};
 use crate::rules::final_score;
-use crate::table::{SHORT_SEARCH_NODES, Table, TableKey, digest, fold};
+use crate::table::{SHORT_SEARCH_NODES, Salts, Table};
 use busy::Marks;
 use order::{History, Ply};
 
@@ -70,10 +70,8 @@ pub(crate) struct Walker<'a, G: Game> {
     pruning: bool,
     /// Nodes with less depth than this are cheaper to search than to look up.
     table_depth: u16,
-    /// Sets this game and kind of search apart in the table.
-    salt: u128,
+    salts: Salts,
     repetitions: &'a [u128],
-    repetition_salt: u64,
 
     plies: Vec<Ply<G::Move>>,
     history: History,
@@ -99,13 +97,7 @@ pub(crate) struct Walker<'a, G: Game> {
 }
 
 impl<'a, G: Game> Walker<'a, G> {
-    pub fn new(
-        game: &'a G,
-        name: &str,
-        root: &'a G::Position,
-        crew: &'a Crew,
-        thread: usize,
-    ) -> Self {
+    pub fn new(game: &'a G, root: &'a G::Position, crew: &'a Crew, thread: usize) -> Self {
         let problem = &*crew.problem;
         let switches = problem.switches;
         let table_depth = if G::QUIESCENCE_PLIES > 0 { 1 } else { 2 };
@@ -119,9 +111,8 @@ impl<'a, G: Game> Walker<'a, G> {
             thread,
             pruning: !switches.has(Switch::NoPruning),
             table_depth: if switches.has(Switch::NoTable) { u16::MAX } else { table_depth },
-            salt: digest(name.bytes().map(u128::from).chain([problem.goal as u128])),
+            salts: Salts::new(problem),
             repetitions: &problem.repetitions,
-            repetition_salt: digest(problem.repetitions.iter().copied()) as u64,
             plies: (0..MAX_DEPTH + G::QUIESCENCE_PLIES + 2).map(|_| Ply::default()).collect(),
             history: History::new(),
             hint: Hint::default(),
@@ -134,7 +125,7 @@ impl<'a, G: Game> Walker<'a, G> {
             grain: (SPLIT_NODES * problem.grain) as u64,
             typical: Box::new(std::array::from_fn(|depth| 1 << (2 * depth).min(12))),
             marks: Marks::new(defers && crew.threads > 1),
-            meter: Meter::new(crew.host.now(), problem.trace, crew.threads),
+            meter: Meter::new(crew.host.now(), problem.spans),
         }
     }
 
@@ -196,18 +187,5 @@ impl<'a, G: Game> Walker<'a, G> {
         *repeats &= self.game.clock(position)?.plies > 0;
         (*repeats && self.repetitions.binary_search(&self.game.key(position)).is_ok())
             .then_some(Score::DRAW)
-    }
-
-    /// The key under which a node's value depends on nothing else.
-    #[inline(always)]
-    fn table_key(&self, position: &G::Position, frame: Frame) -> TableKey {
-        let key = TableKey::new(self.game.key(position) ^ self.salt);
-        let Some(clock) = self.game.clock(position) else { return key };
-        let reach = u32::from(frame.depth) + G::QUIESCENCE_PLIES;
-        let clock_salt = match clock.remaining() {
-            Some(plies) if plies <= reach => fold(plies.into(), 0xa076_1d64_78bd_642f),
-            _ => 0,
-        };
-        key.salted(clock_salt ^ if frame.repeats { self.repetition_salt } else { 0 })
     }
 }

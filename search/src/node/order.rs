@@ -42,12 +42,22 @@ pub(super) struct Ply<M> {
     pub ranks: Vec<u64>,
     /// The principal variation from here.
     pub line: Vec<M>,
+    /// The move that was being searched at the last abort, and what the node had cost by then.
+    pub aborted_in: Option<M>,
+    pub aborted_after: u64,
     killers: [u16; 2],
 }
 
 impl<M> Default for Ply<M> {
     fn default() -> Self {
-        Self { moves: Vec::new(), ranks: Vec::new(), line: Vec::new(), killers: [MOVE_IDS; 2] }
+        Self {
+            moves: Vec::new(),
+            ranks: Vec::new(),
+            line: Vec::new(),
+            aborted_in: None,
+            aborted_after: 0,
+            killers: [MOVE_IDS; 2],
+        }
     }
 }
 

@@ -5,11 +5,9 @@ use manyply_common::{Game, Interval, Score, Window};
 use super::order::move_id;
 use super::{Abort, Frame, Searched, Walker};
 use crate::pool::Expect;
-use crate::rules::with_move;
-use crate::table::{Entry, Probe, TableKey};
+use crate::rules::{horizon, with_move};
+use crate::table::{Entry, Probe};
 
-/// A game that is not over lasts at least one more ply.
-const UNFINISHED: Interval = Interval::new(Score::loss_in(1), Score::win_in(1));
 /// With this few moves, the table entries of all children are fetched at once.
 const NARROW: usize = 10;
 
@@ -52,27 +50,16 @@ impl<G: Game> Walker<'_, G> {
         let game = self.game;
 
         // 1. What the rules prove without search.
-        let plies_left = game.plies_left(position).filter(|&plies| plies <= frame.depth.into());
-        if let Some(plies) = plies_left {
-            frame.depth = plies.max(1) as u8;
-        }
-        let mut known = UNFINISHED;
-        if self.pruning {
-            let within_reach =
-                |score: &Score| score.plies().is_some_and(|plies| plies <= frame.depth.into());
-            if let Some(score) = game.foresee(position).filter(within_reach) {
-                known = Interval::exactly(score);
-            } else if plies_left.is_some() {
-                known = known.intersect(game.bounds(position)).unwrap_or(known);
-            }
-        }
+        let mut known;
+        (frame.depth, known) = horizon(game, position, frame.depth, self.pruning);
         if let Some(score) = self.answer(known, window) {
             return Ok(score);
         }
 
         // 2. What the table knows at this very depth.
-        let key =
-            (u16::from(frame.depth) >= self.table_depth).then(|| self.table_key(position, frame));
+        let key = (u16::from(frame.depth) >= self.table_depth).then(|| {
+            self.salts.key(game.key(position), game.clock(position), frame.depth, frame.repeats)
+        });
         let probe = key.map_or(Probe::NOTHING, |key| self.table.probe(key, frame.depth));
         known = known.intersect(probe.bounds).unwrap_or(known);
         if let Some(score) = self.answer(known, window) {
@@ -103,9 +90,15 @@ impl<G: Game> Walker<'_, G> {
             let best_move =
                 best.mv.filter(|_| best.score > window.alpha).map(|mv| move_id(game, mv));
             let bounds = bounds.intersect(known).unwrap_or(bounds);
-            self.table.store(key, Entry::new(bounds, frame.depth, best_move, nodes));
+            let entry = Entry::new(bounds, frame.depth, best_move, nodes);
+            self.table.store(key, entry);
+            if nodes >= self.crew.outbox.least_nodes() {
+                self.crew.outbox.add(key, entry);
+            }
         }
-        if self.parallel && best.is_ok() {
+        if best.is_err() {
+            self.plies[usize::from(frame.ply)].aborted_after = nodes;
+        } else if self.parallel {
             let typical = &mut self.typical[usize::from(frame.depth)];
             *typical = *typical - *typical / 8 + nodes.min(16 * self.grain) / 8;
         }
@@ -218,7 +211,7 @@ impl<G: Game> Walker<'_, G> {
         if u16::from(frame.depth) > self.table_depth
             && let Some(key) = self.game.key_after(position, mv)
         {
-            self.table.prefetch(TableKey::new(key ^ self.salt));
+            self.table.prefetch(self.salts.unsalted(key));
         }
     }
 
@@ -248,7 +241,10 @@ impl<G: Game> Walker<'_, G> {
                 if !window.is_null() {
                     self.plies[usize::from(below.ply)].line.clear();
                 }
-                let score = self.visit(child, below, asked.for_child())?.for_parent();
+                let score = self.visit(child, below, asked.for_child()).inspect_err(|_| {
+                    self.plies[usize::from(frame.ply)].aborted_in = Some(mv);
+                });
+                let score = score?.for_parent();
                 if asked == window || score <= window.alpha || score >= window.beta {
                     return Ok(score);
                 }

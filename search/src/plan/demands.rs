@@ -2,7 +2,7 @@
 
 use manyply_common::{Interval, Score, Switch, Window};
 
-use super::{Method, Plan, RootMove, UNSEARCHED, best_of, probes};
+use super::{Method, Plan, RootMove, best_of, probes};
 use crate::Goal;
 use crate::pool::{Expect, Job, JobId};
 
@@ -114,7 +114,7 @@ impl Plan {
     /// Asks for the exact value of the `leader`, and of each other move whether it is better.
     fn challenge(&self, leader: &RootMove) -> Vec<Demand> {
         let known = self.asked(leader.bounds);
-        let has_floor = known.exact().is_some() || known.lower > UNSEARCHED.lower;
+        let has_floor = self.has_floor(leader);
         let mut demands = Vec::new();
         let mut first_open = None;
         if known.exact().is_none() {
@@ -156,7 +156,7 @@ impl Plan {
 
     /// The likely score, and how far off it may be. Scores swing with the side that moves last, so
     /// depths are compared two apart.
-    fn guess(&self) -> Option<(Score, i32)> {
+    pub fn guess(&self) -> Option<(Score, i32)> {
         let [.., a, b, c, d] = self.scores[..] else { return None };
         let drift = (c.get() - a.get()).abs().max((d.get() - b.get()).abs());
         [a, b, c, d].iter().all(|score| score.plies().is_none()).then_some((c, drift + 1))

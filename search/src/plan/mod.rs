@@ -13,10 +13,8 @@ use manyply_common::{Interval, Score, Switch};
 
 pub use demands::Demand;
 
+use crate::rules::UNFINISHED;
 use crate::{AnyPosition, Goal, Options, Request};
-
-/// A root move has been played, so the game lasts at least one ply.
-const UNSEARCHED: Interval = Interval::new(Score::loss_in(1), Score::win_in(1));
 
 /// Two results for one node cannot both be true.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,8 +40,8 @@ pub struct Proof {
     pub depth: u8,
     /// The proven bounds.
     pub bounds: Interval,
-    /// The principal variation after the move, where the bounds meet.
-    pub line: Vec<u16>,
+    /// The principal variation after the move, where it is known.
+    pub line: Option<Vec<u16>>,
     /// What it cost.
     pub nodes: u64,
 }
@@ -104,7 +102,7 @@ impl Plan {
         };
         let unsearched = |index| RootMove {
             index,
-            bounds: UNSEARCHED,
+            bounds: UNFINISHED,
             line: Vec::new(),
             line_is_current: false,
             nodes: 0,
@@ -203,8 +201,8 @@ impl Plan {
             new: proof.bounds,
         })?;
         mv.nodes = mv.nodes.saturating_add(proof.nodes);
-        if proof.bounds.exact().is_some() && !mv.line_is_current {
-            (mv.line, mv.line_is_current) = (proof.line, true);
+        if let Some(line) = proof.line.filter(|_| !mv.line_is_current) {
+            (mv.line, mv.line_is_current) = (line, true);
         }
         // The move that passed one probe is the likeliest to pass the next.
         if self.method != Method::Deepening && Some(mv.bounds.lower) > floor {
@@ -239,7 +237,7 @@ impl Plan {
     fn start_depth(&mut self, depth: u8) {
         self.depth = depth;
         for mv in &mut self.moves {
-            (mv.bounds, mv.line_is_current, mv.nodes) = (UNSEARCHED, false, 0);
+            (mv.bounds, mv.line_is_current, mv.nodes) = (UNFINISHED, false, 0);
         }
     }
 
@@ -274,6 +272,12 @@ impl Plan {
         }
     }
 
+    /// Whether a move's lower bound is worth testing the others against. A bound that is a loss
+    /// often says only that the game goes on for a few plies.
+    fn has_floor(&self, mv: &RootMove) -> bool {
+        !mv.bounds.lower.is_loss() || self.asked(mv.bounds).exact().is_some()
+    }
+
     /// The place of the best move so far.
     fn leader(&self) -> usize {
         self.leader_of(&self.moves)
@@ -282,13 +286,13 @@ impl Plan {
     /// The move with the highest lower bound, the first in the game's order among equals. Before
     /// any has one, it is the first in the order of search.
     fn leader_of(&self, moves: &[RootMove]) -> usize {
-        let known = |mv: &RootMove| {
-            mv.bounds.lower > UNSEARCHED.lower || self.asked(mv.bounds).exact().is_some()
-        };
         let standing = |&place: &usize| {
             (self.asked(moves[place].bounds).lower, std::cmp::Reverse(moves[place].index))
         };
-        (0..moves.len()).filter(|&place| known(&moves[place])).max_by_key(standing).unwrap_or(0)
+        (0..moves.len())
+            .filter(|&place| self.has_floor(&moves[place]))
+            .max_by_key(standing)
+            .unwrap_or(0)
     }
 }
 
@@ -299,7 +303,7 @@ fn signs(bounds: Interval) -> Interval {
 
 /// The bounds on the best of several moves.
 fn best_of(moves: &[RootMove]) -> Interval {
-    let nothing = Interval::exactly(UNSEARCHED.lower);
+    let nothing = Interval::exactly(UNFINISHED.lower);
     moves.iter().fold(nothing, |best, mv| {
         Interval::new(best.lower.max(mv.bounds.lower), best.upper.max(mv.bounds.upper))
     })

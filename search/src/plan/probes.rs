@@ -46,7 +46,7 @@ mod tests {
         let plies = (1..=40).flat_map(|plies| [Score::win_in(plies), Score::loss_in(plies)]);
         for value in plies.chain([-20_000, -37, -1, 0, 1, 64].map(Score::new)) {
             for margins in [false, true] {
-                let (mut bounds, mut probes) = (super::super::UNSEARCHED, 0);
+                let (mut bounds, mut probes) = (super::super::UNFINISHED, 0);
                 while bounds.exact().is_none() {
                     let probe = next(bounds, 40, margins, false);
                     if value > probe {

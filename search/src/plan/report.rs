@@ -2,7 +2,7 @@
 
 use manyply_common::{Interval, MoveReport, Outcome, Progress, Report, Score};
 
-use super::{Method, Plan, RootMove, UNSEARCHED, best_of, signs};
+use super::{Method, Plan, RootMove, UNFINISHED, best_of, signs};
 use crate::Goal;
 
 impl Plan {
@@ -71,10 +71,10 @@ impl Plan {
             return self.move_reports(&self.moves, |bounds| bounds, true);
         }
         let decisive = |bounds: Interval| {
-            let lower = if bounds.lower.is_win() { bounds.lower } else { UNSEARCHED.lower };
+            let lower = if bounds.lower.is_win() { bounds.lower } else { UNFINISHED.lower };
             Interval::new(
                 lower,
-                if bounds.upper.is_loss() { bounds.upper } else { UNSEARCHED.upper },
+                if bounds.upper.is_loss() { bounds.upper } else { UNFINISHED.upper },
             )
         };
         self.move_reports(
@@ -90,7 +90,7 @@ impl Plan {
         keep: impl Fn(Interval) -> Interval,
         to_the_end: bool,
     ) -> Vec<MoveReport> {
-        let mut by_index = vec![UNSEARCHED; self.twins.len()];
+        let mut by_index = vec![UNFINISHED; self.twins.len()];
         moves.iter().for_each(|mv| by_index[usize::from(mv.index)] = keep(mv.bounds));
         let report = |(index, &twin): (usize, &u16)| {
             let bounds = by_index[usize::from(twin)];

@@ -7,7 +7,7 @@ use manyply_common::stats::ThreadStats;
 use manyply_common::{Split, Window};
 
 use super::offers::Offers;
-use super::{Host, JobResult, News, Order, Padded, Problem, SplitPoint, lock};
+use super::{Host, JobResult, News, Order, Outbox, Padded, Problem, SplitPoint, lock};
 use crate::node::Busy;
 use crate::table::Table;
 
@@ -42,6 +42,8 @@ pub(crate) enum Work {
 
 /// What the threads of a pool share while they work on one search.
 pub struct Crew {
+    /// The entries to send to other workers.
+    pub outbox: Outbox,
     pub(crate) problem: Arc<Problem>,
     pub(crate) table: Arc<Table>,
     pub(crate) host: Arc<dyn Host>,
@@ -70,6 +72,7 @@ impl Crew {
         feed: Arc<dyn Feed>,
     ) -> Self {
         Self {
+            outbox: Outbox::new(),
             problem,
             table,
             host,

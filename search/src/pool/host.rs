@@ -35,6 +35,9 @@ pub trait Host: Send + Sync {
     fn unpark(&self, thread: usize);
 }
 
+/// How long a thread with nothing to do spins before it sleeps.
+pub const SPIN_TIME: Duration = Duration::from_micros(100);
+
 const RUNNING: u8 = 0;
 const SLEEPING: u8 = 1;
 const WOKEN: u8 = 2;
@@ -59,7 +62,7 @@ impl Parking {
         // Most waits are shorter than a sleep and a wake-up, but a spinning thread must not keep a
         // working one from its core.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let spin = Duration::from_micros(if 1 < threads && threads <= cores { 100 } else { 0 });
+        let spin = if threads <= cores { SPIN_TIME } else { Duration::ZERO };
         Self {
             beds: (0..threads).map(|_| Padded::default()).collect(),
             spin,

@@ -8,6 +8,9 @@ use manyply_common::{Interval, Split, Switches, Window};
 use super::lock;
 use crate::{AnyPosition, Goal, Request};
 
+/// A trace keeps about this many spans of all threads.
+const MAX_SPANS: usize = 1 << 17;
+
 /// What all the jobs of one search share.
 #[derive(Clone, Debug)]
 pub struct Problem {
@@ -21,15 +24,15 @@ pub struct Problem {
     pub split: Split,
     /// The techniques that are off.
     pub switches: Switches,
-    /// Keep every thread's spans.
-    pub trace: bool,
+    /// How many spans each thread keeps for a trace.
+    pub spans: usize,
     /// See [`Options::grain`](crate::Options::grain).
     pub grain: f64,
 }
 
 impl Problem {
-    /// The part of `request` that jobs need.
-    pub fn new(request: &Request) -> Self {
+    /// The part of `request` that jobs need, in a run on this many `cores`.
+    pub fn new(request: &Request, cores: usize) -> Self {
         let options = &request.options;
         Self {
             root: request.record.position().clone(),
@@ -37,7 +40,7 @@ impl Problem {
             goal: options.goal,
             split: options.split,
             switches: options.switches,
-            trace: options.trace,
+            spans: if options.trace { (MAX_SPANS / cores.max(1)).clamp(64, 8192) } else { 0 },
             grain: options.grain,
         }
     }
@@ -94,8 +97,11 @@ pub struct JobResult {
     pub id: JobId,
     /// What it proved about its node, for the side to move there. A cancelled job proves nothing.
     pub bounds: Option<Interval>,
-    /// The principal variation from its node, where the value is exact.
+    /// The principal variation from its node, where the value is exact. For a cancelled job it is
+    /// the line that was being searched.
     pub line: Vec<u16>,
+    /// For a cancelled job, the nodes that had been spent below each move of that line.
+    pub line_nodes: Vec<u64>,
     /// What it cost, helpers included.
     pub nodes: u64,
 }
@@ -132,7 +138,8 @@ impl Order {
     }
 
     /// Changes the window, or with `None` ends the job. Returns whether anything changed.
-    pub(super) fn revise(&self, new: Option<Window>) -> bool {
+    /// A running job is changed through its crew, whose threads must hear of it.
+    pub fn revise(&self, new: Option<Window>) -> bool {
         let mut window = lock(&self.window);
         let changes = window.is_some() && *window != new;
         if changes {

@@ -4,12 +4,9 @@ use std::time::Duration;
 
 use manyply_common::stats::{Activity, Span, ThreadStats};
 
-/// A trace keeps about this many spans of all threads: the longest.
-const MAX_SPANS: usize = 1 << 17;
-
 pub(crate) struct Meter {
     pub stats: ThreadStats,
-    /// How many spans to keep, which is 0 with no trace.
+    /// How many spans to keep (the longest), which is 0 with no trace.
     capacity: usize,
     shortest: Duration,
     /// The time not spent searching.
@@ -18,10 +15,10 @@ pub(crate) struct Meter {
 }
 
 impl Meter {
-    pub fn new(now: Duration, trace: bool, threads: usize) -> Self {
+    pub fn new(now: Duration, capacity: usize) -> Self {
         Self {
             stats: ThreadStats::default(),
-            capacity: if trace { (MAX_SPANS / threads).clamp(64, 8192) } else { 0 },
+            capacity,
             shortest: Duration::ZERO,
             away: Duration::ZERO,
             start: now,

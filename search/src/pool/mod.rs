@@ -8,6 +8,7 @@ mod host;
 mod job;
 mod meter;
 mod offers;
+mod outbox;
 mod split;
 mod threads;
 
@@ -15,9 +16,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use crew::Work;
 pub use crew::{Crew, Feed};
-pub use host::{Charge, Host, Parking};
+pub use host::{Charge, Host, Parking, SPIN_TIME};
 pub use job::{Expect, Job, JobId, JobResult, Order, Problem};
 pub(crate) use meter::Meter;
+pub use outbox::Outbox;
 pub(crate) use split::{Link, News, SplitPoint, Standing, Task, Terms};
 pub use threads::Pool;
 

@@ -66,28 +66,24 @@ impl Pool {
         Crew::new(problem, self.threads(), Arc::clone(&self.table), self.host(), feed)
     }
 
-    /// Lends every thread to `crew` until it is closed or the caller's `meanwhile` returns. The
-    /// first thread calls `on_close` as it returns, even from a panic.
+    /// Lends every thread to `crew` until it is closed.
     ///
     /// The pool is entered once, by broadcast. A thread that waited in rayon's `join` would pick up
     /// unrelated work on its own stack, and a cutoff would have to wait for that.
-    pub fn run<T>(
+    pub fn lend(&self, crew: &Crew) {
+        self.threads.broadcast(|thread| work(crew, thread.index(), &|| {}));
+    }
+
+    /// Like [`Self::lend`], while the caller does `meanwhile`, whose end closes the crew too. The
+    /// first thread calls `on_close` as it returns, even from a panic.
+    pub fn lend_while<T>(
         &self,
         crew: &Crew,
         on_close: &(dyn Fn() + Sync),
         meanwhile: impl FnOnce() -> T,
     ) -> T {
         self.threads.in_place_scope(|scope| {
-            scope.spawn_broadcast(|_, thread| {
-                let _guard = OnDrop(|| {
-                    // A game that panics must not leave the other threads waiting.
-                    crew.close();
-                    if thread.index() == 0 {
-                        on_close();
-                    }
-                });
-                crew.work(thread.index());
-            });
+            scope.spawn_broadcast(|_, thread| work(crew, thread.index(), on_close));
             let _guard = OnDrop(|| crew.close());
             meanwhile()
         })
@@ -97,4 +93,15 @@ impl Pool {
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.threads.install(work)
     }
+}
+
+fn work(crew: &Crew, thread: usize, on_close: &dyn Fn()) {
+    let _guard = OnDrop(|| {
+        // A game that panics must not leave the other threads waiting.
+        crew.close();
+        if thread == 0 {
+            on_close();
+        }
+    });
+    crew.work(thread);
 }

@@ -2,6 +2,8 @@
 
 mod entry;
 mod key;
+mod salts;
+mod share;
 
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,7 +13,10 @@ use manyply_common::Interval;
 use memmap2::{MmapMut, MmapRaw};
 
 pub(crate) use entry::Entry;
-pub(crate) use key::{TableKey, digest, fold};
+pub(crate) use key::TableKey;
+pub(crate) use salts::Salts;
+pub use share::SHARED_ENTRY_BYTES;
+pub(crate) use share::encode;
 
 /// A short search uses only this much, in small pages, and never pays for touching the rest.
 const STARTING_BYTES: usize = 4 << 20;

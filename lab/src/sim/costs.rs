@@ -1,0 +1,30 @@
+//! What the simulator charges, in nanoseconds. A node's cost is the game's own figure.
+//!
+//! `cargo bench --bench costs` measures each of these. They are constants, not measured anew in
+//! each run, so that a seed gives the same simulation everywhere.
+
+/// Opening and closing a split point.
+pub const SPLIT: u64 = 350;
+/// Finding another thread's split point and taking a move from it.
+pub const STEAL: u64 = 600;
+/// Setting a job up and handing in its result, without the messages.
+pub const JOB: u64 = 3_000;
+/// From the wake-up of a thread that is spinning until it runs.
+pub const WAKE_SPINNING: u64 = 200;
+/// From the wake-up of a thread that is asleep until it runs.
+pub const WAKE_SLEEPING: u64 = 30_000;
+/// What waking a sleeping thread costs the waker.
+pub const WAKE_CALL: u64 = 3_000;
+/// Processor time for one gRPC message, at each end.
+pub const MESSAGE: u64 = 8_000;
+/// And for each thousand bytes of it.
+pub const KILOBYTE: u64 = 300;
+/// Putting a shared entry in a table.
+pub const ENTRY: u64 = 20;
+/// One of the scheduler's steps.
+pub const SCHEDULER_STEP: u64 = 6;
+
+/// The processor time for a message of this size, at each end.
+pub(super) fn message(bytes: usize) -> u64 {
+    MESSAGE + KILOBYTE * bytes as u64 / 1000
+}

@@ -1,0 +1,303 @@
+//! Brings the workers' jobs into line with what the tree wants: bounds, cancels and new jobs.
+
+use std::time::Duration;
+
+use manyply_common::{Event, Partition, Switch};
+use manyply_proto::v1::{self, to_worker};
+use manyply_search::plan::Contradiction;
+use manyply_search::pool::{Job, JobId};
+
+use super::search::{Lease, LeaseState, Search};
+use super::staff::Staff;
+use super::{Command, WorkerId};
+use crate::tree::{Survey, Want};
+
+/// A worker holds the job that it runs and one ahead, so that it never waits for a message...
+const SLOTS: usize = 2;
+/// ...or this many where they are much shorter than a round trip.
+const SLOTS_FOR_SMALL_JOBS: usize = 8;
+/// Workers choose among this many more leaves than they can take, to find those that they know.
+const CHOICE: usize = 8;
+/// A job is divided once it has run this many times as long as a job should.
+const OVERRUN: u32 = 3;
+/// Work this doubtful is only for a worker with nothing else, which counts as hungry still.
+const DOUBTFUL: u8 = 3;
+
+impl Search {
+    pub fn dispatch(
+        &mut self,
+        now: Duration,
+        staff: &mut Staff,
+        rivals: usize,
+    ) -> Result<(), Contradiction> {
+        let threads = self.team.iter().map(|id| staff.workers[id].threads).min().unwrap_or(1);
+        let Some((wants, job_time)) = self.wants(now, staff, threads)? else { return Ok(()) };
+        self.tree.steps += 3 * (self.team.len() + self.leases.len()) as u64;
+
+        self.next_look = None;
+        self.revise(now, staff, &wants);
+        let mut waiting: Vec<_> = wants.iter().filter(|want| want.job.is_none()).copied().collect();
+        let hungry = self.assign(now, staff, &mut waiting, threads, rivals);
+        if self.divides() {
+            self.divide(now, staff, &wants, hungry, job_time);
+        }
+        self.tree.collect(self.leases.values().filter_map(|lease| lease.node));
+
+        let own_entries = std::mem::take(&mut self.tree.shared);
+        if self.shares_entries() {
+            self.relay.add(None, own_entries.into());
+        }
+        for (worker, entries) in self.relay.flush(now, self.id, threads, job_time) {
+            self.send(now, staff, worker, to_worker::Body::Entries(entries));
+        }
+        Ok(())
+    }
+
+    fn divides(&self) -> bool {
+        self.options.partition == Partition::Tree && self.team.len() > 1
+    }
+
+    fn held(&self) -> impl Iterator<Item = (JobId, &Lease)> {
+        self.leases
+            .iter()
+            .map(|(&job, lease)| (job, lease))
+            .filter(|(_, lease)| lease.state != LeaseState::Cancelled)
+    }
+
+    pub fn jobs(&self) -> usize {
+        self.held().count()
+    }
+
+    /// Passes new results up to the plan, and on to the next depth where one is finished. Returns
+    /// the leaves wanted and how long a job should take, unless the search is over.
+    fn wants(
+        &mut self,
+        now: Duration,
+        staff: &mut Staff,
+        threads: usize,
+    ) -> Result<Option<(Vec<Want>, Duration)>, Contradiction> {
+        loop {
+            self.tree.take_proofs().into_iter().try_for_each(|proof| self.plan.record(proof))?;
+            if self.plan.is_over() {
+                return Ok(None);
+            }
+            if self.tree.depth() != self.plan.depth() {
+                let held: Vec<_> = self.held().map(|(job, _)| job).collect();
+                held.into_iter()
+                    .for_each(|job| self.cancel(now, staff, job, LeaseState::Cancelled));
+                self.leases.values_mut().for_each(|lease| lease.node = None);
+                self.tree.restart(self.plan.depth(), self.sizing.growth());
+            }
+            let demands = self.plan.demands();
+            if demands.is_empty() && !(self.has(Switch::NoCancel) && self.jobs() > 0) {
+                self.plan.advance();
+                self.sizing.finish_depth(self.ledger.nodes());
+                if self.plan.is_answered() {
+                    staff.commands.push(Command::Tell(self.id, Event::Depth(self.report(now))));
+                }
+                continue;
+            }
+            let job_time =
+                self.sizing.job_time(self.ledger.nodes(), self.team.len().max(1), threads);
+            let free: usize =
+                self.team.iter().map(|id| SLOTS.saturating_sub(staff.workers[id].jobs.len())).sum();
+            let survey = Survey {
+                held: self.held().filter_map(|(job, lease)| Some((lease.node?, job))).collect(),
+                room: if self.options.partition == Partition::Strided {
+                    usize::MAX
+                } else {
+                    free + CHOICE
+                },
+                largest_job: self.divides().then(|| self.sizing.nodes_in(job_time, threads)),
+            };
+            if let Some(wants) = self.tree.walk(&self.plan, &demands, &survey)? {
+                return Ok(Some((wants, job_time)));
+            }
+        }
+    }
+
+    /// Sends each better bound to its job, and cancels the jobs that can no longer matter.
+    fn revise(&mut self, now: Duration, staff: &mut Staff, wants: &[Want]) {
+        let mut wanted: Vec<_> =
+            wants.iter().filter_map(|want| Some((want.job?, want.window))).collect();
+        wanted.sort_unstable_by_key(|&(job, _)| job);
+        let window_of = |job| {
+            wanted.binary_search_by_key(&job, |&(job, _)| job).ok().map(|place| wanted[place].1)
+        };
+        let changed = self.held().filter(|&(job, lease)| window_of(job) != Some(lease.window));
+        for (job, worker, state) in
+            changed.map(|(job, lease)| (job, lease.worker, lease.state)).collect::<Vec<_>>()
+        {
+            match window_of(job) {
+                Some(window)
+                    if state == LeaseState::Running && !self.has(Switch::NoShareBounds) =>
+                {
+                    self.leases.get_mut(&job).expect("a held job").window = window;
+                    let bound = v1::Bound { job, window: Some(window.into()) };
+                    self.send(now, staff, worker, to_worker::Body::Bound(bound));
+                }
+                None if !self.has(Switch::NoCancel) => {
+                    self.cancel(now, staff, job, LeaseState::Cancelled)
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn cancel(&mut self, now: Duration, staff: &mut Staff, job: JobId, state: LeaseState) {
+        let lease = self.leases.get_mut(&job).expect("a held job");
+        let worker = lease.worker;
+        if std::mem::replace(&mut lease.state, state) == LeaseState::Running {
+            self.release(now, staff, worker, job);
+            let cancel = v1::Cancel { job, divide: state == LeaseState::Dividing };
+            self.send(now, staff, worker, to_worker::Body::Cancel(cancel));
+        }
+    }
+
+    /// Deals the `waiting` leaves out: to idle workers, and then one ahead. Returns how many workers
+    /// are left with nothing, or with doubtful work.
+    fn assign(
+        &mut self,
+        now: Duration,
+        staff: &mut Staff,
+        waiting: &mut Vec<Want>,
+        threads: usize,
+        rivals: usize,
+    ) -> usize {
+        let strided = self.options.partition == Partition::Strided;
+        let small = self.sizing.nodes_in(self.sizing.least_time(), threads) / 8;
+        // Beside other searches it takes only idle workers, so that each gets its turn.
+        let rounds = if rivals > 1 { 1 } else { SLOTS_FOR_SMALL_JOBS };
+        let mut hungry = 0;
+        for round in 0..rounds {
+            let mut free: Vec<_> = self
+                .team
+                .iter()
+                .copied()
+                .enumerate()
+                .filter(|(_, id)| staff.workers[id].jobs.len() == round)
+                .collect();
+            if round >= SLOTS {
+                let is_small = |job| {
+                    self.leases
+                        .get(job)
+                        .and_then(|lease| lease.node)
+                        .is_some_and(|node| self.tree[node].estimate < small)
+                };
+                free.retain(|(_, id)| staff.workers[id].jobs.iter().all(is_small));
+            }
+            // A job waits behind another only if it is sure, or else too short to hold much up.
+            let most_doubt =
+                if round == 0 { u8::MAX } else { u8::from(self.divides()) * (DOUBTFUL - 1) };
+            for by_affinity in [true, false] {
+                free.retain(|&(lane, worker)| {
+                    let least = waiting.first().map_or(0, |want| want.doubt).min(most_doubt);
+                    let suits = |want: &Want| {
+                        let node = &self.tree[want.node];
+                        if strided {
+                            self.plan.lane(node.path[0], self.team.len()) == lane
+                        } else {
+                            !by_affinity || node.worker == Some(worker)
+                        }
+                    };
+                    let Some(place) =
+                        waiting.iter().take_while(|want| want.doubt <= least).position(suits)
+                    else {
+                        return true;
+                    };
+                    let want = waiting.remove(place);
+                    hungry += usize::from(want.doubt >= DOUBTFUL);
+                    self.lease(now, staff, worker, want);
+                    false
+                });
+            }
+            if round == 0 {
+                hungry += free.len();
+                if !strided {
+                    self.reclaim(now, staff, free.len());
+                }
+            }
+            if waiting.is_empty() {
+                break;
+            }
+        }
+        hungry
+    }
+
+    /// Calls back up to `count` jobs that wait behind a long one, for the workers that are idle.
+    fn reclaim(&mut self, now: Duration, staff: &mut Staff, count: usize) {
+        let patience = self.sizing.least_time();
+        let stuck =
+            self.held().filter(|(_, lease)| lease.begun.is_none() && now - lease.sent >= patience);
+        for job in stuck.map(|(job, _)| job).take(count).collect::<Vec<_>>() {
+            self.cancel(now, staff, job, LeaseState::Cancelled);
+        }
+        let queued = self.held().filter(|(_, lease)| count > 0 && lease.begun.is_none());
+        self.next_look =
+            queued.map(|(_, lease)| lease.sent + patience).filter(|&due| due > now).min();
+    }
+
+    fn lease(&mut self, now: Duration, staff: &mut Staff, worker: WorkerId, want: Want) {
+        let holder = &staff.workers[&worker];
+        let begun = (holder.jobs.len() < holder.threads).then_some(now);
+        let id = staff.assign(worker);
+        let node = &self.tree[want.node];
+        let job = Job {
+            id,
+            path: node.path.clone(),
+            depth: node.depth,
+            window: want.window,
+            expect: want.expect,
+            hint: node.hint.clone(),
+        };
+        let lease = Lease {
+            worker,
+            node: Some(want.node),
+            window: want.window,
+            state: LeaseState::Running,
+            sent: now,
+            begun,
+        };
+        self.leases.insert(id, lease);
+        let sharing = self.shares_entries().then(|| self.relay.subscribe(worker));
+        let job = v1::Job::new(self.id, self.problem.clone(), &job, sharing);
+        self.send(now, staff, worker, to_worker::Body::Job(job));
+    }
+
+    /// Calls back the jobs that have turned out large, and sooner while workers are `hungry`.
+    fn divide(
+        &mut self,
+        now: Duration,
+        staff: &mut Staff,
+        wants: &[Want],
+        hungry: usize,
+        job_time: Duration,
+    ) {
+        let coming = self.held().filter(|(_, lease)| lease.state == LeaseState::Dividing).count();
+        let mut extra = hungry.div_ceil(2).saturating_sub(coming);
+        let mut running: Vec<_> = wants
+            .iter()
+            .filter_map(|want| {
+                let lease = self
+                    .leases
+                    .get(&want.job?)
+                    .filter(|lease| lease.state == LeaseState::Running)?;
+                (self.tree[want.node].depth >= 2).then_some((want.doubt, lease.begun?, want.job?))
+            })
+            .collect();
+        running.sort_unstable();
+        for (doubt, begun, job) in running {
+            let urgent = extra > 0 && doubt < DOUBTFUL;
+            // Without a floor, a job would be called back before its worker had begun it.
+            let due = begun
+                + if urgent { self.sizing.least_time() } else { OVERRUN * job_time }
+                    .max(self.sizing.round_trip());
+            if due <= now {
+                extra = extra.saturating_sub(1);
+                self.cancel(now, staff, job, LeaseState::Dividing);
+            } else {
+                self.next_look = Some(self.next_look.map_or(due, |next| next.min(due)));
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Decides which worker does what. It takes events and the time, and returns commands.
+//!
+//! It has no socket, clock or thread, so the gRPC service and the simulator drive the same code.
+//! A driver reports what has happened, calls [`Scheduler::step`], and carries out the commands.
+
+mod dispatch;
+mod ledger;
+mod relay;
+mod search;
+mod sizing;
+mod staff;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use manyply_common::Event;
+use manyply_proto::v1::{self, from_worker, to_worker};
+use manyply_search::{Request, Run};
+
+use search::Search;
+use staff::Staff;
+
+/// Names a worker's connection. The driver chooses it, and never uses one twice.
+pub type WorkerId = u64;
+/// Names a search. The driver chooses it, and never uses one twice.
+pub type SearchId = u64;
+
+/// What the driver must do.
+#[derive(Debug)]
+pub enum Command {
+    /// Send this to a worker. Entries may be overtaken by later messages, which keep their order.
+    Send(WorkerId, to_worker::Body),
+    /// Tell a search's client.
+    Tell(SearchId, Event),
+    /// A search is over, with its result or the reason why it failed.
+    Done(SearchId, Box<Result<Run, String>>),
+    /// Start a standby worker on this machine, or else call [`Scheduler::standby_failed`].
+    StartStandby,
+}
+
+/// See the module's description.
+#[derive(Default)]
+pub struct Scheduler {
+    staff: Staff,
+    searches: BTreeMap<SearchId, Search>,
+    /// A standby worker has been asked for, and has not yet joined.
+    standby_coming: bool,
+    /// The steps of searches that are over.
+    past_steps: u64,
+}
+
+impl Scheduler {
+    /// Takes a worker on, or says why not.
+    pub fn join(&mut self, worker: WorkerId, hello: v1::Hello) -> Result<(), String> {
+        self.standby_coming &= !hello.standby;
+        self.staff.join(worker, hello)
+    }
+
+    /// A worker is gone. Its jobs go to others.
+    pub fn leave(&mut self, worker: WorkerId) {
+        if let Some(left) = self.staff.leave(worker) {
+            self.searches.values_mut().for_each(|search| search.lose(worker, left.standby));
+        }
+    }
+
+    /// No standby worker could be started, for this reason.
+    pub fn standby_failed(&mut self, reason: &str) {
+        self.standby_coming = false;
+        for search in self.searches.values_mut().filter(|search| search.needs_standby()) {
+            search.fail(format!(
+                "there is no worker, and the manager could not start its own: {reason}"
+            ));
+        }
+    }
+
+    /// Takes in a worker's message. One that names no job or search of that worker is ignored.
+    pub fn receive(&mut self, now: Duration, worker: WorkerId, body: from_worker::Body) {
+        let id = match &body {
+            from_worker::Body::Result(result) => self
+                .searches
+                .iter()
+                .find(|(_, search)| search.leases(result.job, worker))
+                .map(|(&id, _)| id),
+            from_worker::Body::Update(update) => Some(update.search),
+            from_worker::Body::Refusal(refusal) => Some(refusal.search),
+            from_worker::Body::Tally(tally) => Some(tally.search),
+            from_worker::Body::Hello(_) | from_worker::Body::Cleared(_) => None,
+        };
+        if let Some(search) = id.and_then(|id| self.searches.get_mut(&id)) {
+            search.receive(now, &mut self.staff, worker, body);
+        }
+    }
+
+    /// Starts a valid request, whose game has this `fingerprint`, on at most `most_workers`.
+    pub fn submit(
+        &mut self,
+        now: Duration,
+        id: SearchId,
+        request: &Request,
+        fingerprint: u64,
+        most_workers: usize,
+    ) -> std::io::Result<()> {
+        self.searches
+            .insert(id, Search::new(now, id, request, fingerprint, most_workers, &self.staff)?);
+        Ok(())
+    }
+
+    /// Ends a search with its last finished depth. Returns whether there is such a search.
+    pub fn interrupt(&mut self, id: SearchId) -> bool {
+        self.searches.get_mut(&id).map(Search::interrupt).is_some()
+    }
+
+    /// Ends a search whose result nobody waits for.
+    pub fn abandon(&mut self, id: SearchId) {
+        if let Some(search) = self.searches.get_mut(&id) {
+            search.fail("its client went away".to_owned());
+        }
+    }
+
+    /// Acts on all that has happened, and returns the commands. It is due again by [`Self::next_step`].
+    pub fn step(&mut self, now: Duration) -> Vec<Command> {
+        // The search that holds the fewest jobs chooses first, and each gets its share of the workers.
+        let mut order: Vec<_> =
+            self.searches.iter().map(|(&id, search)| (search.jobs(), id)).collect();
+        order.sort_unstable();
+        let rivals = order.len();
+        for (_, id) in order {
+            let search = self.searches.get_mut(&id).expect("a listed search");
+            if let Some(result) = search.step(now, &mut self.staff, rivals) {
+                self.past_steps += search.tree.steps;
+                self.searches.remove(&id);
+                self.staff.commands.push(Command::Done(id, Box::new(result)));
+            } else if search.needs_standby() && !std::mem::replace(&mut self.standby_coming, true) {
+                self.staff.commands.push(Command::StartStandby);
+            }
+        }
+        std::mem::take(&mut self.staff.commands)
+    }
+
+    /// When to step if nothing happens first.
+    pub fn next_step(&self) -> Option<Duration> {
+        self.searches.values().map(Search::next_step).min()
+    }
+
+    /// Books the time that the driver has spent in the scheduler to the searches under way.
+    pub fn spend(&mut self, time: Duration) {
+        let share = time / self.searches.len().max(1) as u32;
+        self.searches.values_mut().for_each(|search| search.ledger.manager += share);
+    }
+
+    /// A count that rises in proportion to the time spent here, and is the same in every run.
+    pub fn steps(&self) -> u64 {
+        self.past_steps + self.searches.values().map(|search| search.tree.steps).sum::<u64>()
+    }
+
+    /// The workers.
+    pub fn workers(&self) -> Vec<v1::WorkerStatus> {
+        self.staff.status()
+    }
+}

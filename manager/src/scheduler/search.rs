@@ -1,0 +1,380 @@
+//! The life of one search at the manager: its plan, its results, its limits and its end.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use manyply_common::text::printable;
+use manyply_common::{Event, Partition, Report, Switch, Window};
+use manyply_proto::indices;
+use manyply_proto::v1::{self, from_worker, to_worker};
+use manyply_search::atlas::Atlas;
+use manyply_search::plan::Plan;
+use manyply_search::pool::{JobId, Problem};
+use manyply_search::{Options, PROGRESS_PERIOD, Request, Run, SHARED_ENTRY_BYTES, Table};
+
+use super::ledger::Ledger;
+use super::relay::Relay;
+use super::sizing::Sizing;
+use super::staff::Staff;
+use super::{Command, SearchId, WorkerId};
+use crate::tree::{NodeId, Tree};
+
+/// The manager's own table holds only the costliest entries.
+const TABLE_BYTES: usize = 4 << 20;
+/// How long a result waits for the workers' measurements.
+const TALLY_TIMEOUT: Duration = Duration::from_secs(1);
+/// A search fails once it has outlived this many standby workers.
+const STANDBY_LOSSES: u32 = 3;
+
+/// A job that a worker holds.
+pub(super) struct Lease {
+    pub worker: WorkerId,
+    /// Its node, while the tree is at the same depth.
+    pub node: Option<NodeId>,
+    pub window: Window,
+    pub state: LeaseState,
+    pub sent: Duration,
+    /// When the worker probably began it, if it has.
+    pub begun: Option<Duration>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum LeaseState {
+    Running,
+    /// It has been called back, and its node will be expanded when it comes.
+    Dividing,
+    Cancelled,
+}
+
+/// A search that has its answer, and waits for the workers' measurements.
+struct Closing {
+    result: Result<Report, String>,
+    since: Duration,
+    awaited: BTreeSet<WorkerId>,
+}
+
+pub(super) struct Search {
+    pub id: SearchId,
+    pub options: Options,
+    pub problem: v1::Problem,
+    pub plan: Plan,
+    pub tree: Tree,
+    pub leases: BTreeMap<JobId, Lease>,
+    pub sizing: Sizing,
+    pub relay: Relay,
+    pub ledger: Ledger,
+    /// The workers that it may use, as of this many changes of staff.
+    pub team: Vec<WorkerId>,
+    team_as_of: Option<(u64, u8)>,
+    most_workers: usize,
+    refusals: BTreeSet<WorkerId>,
+    standby_losses: u32,
+    pub start: Duration,
+    deadline: Option<Duration>,
+    next_progress: Duration,
+    /// When a job next counts as large, or as stuck behind another.
+    pub next_look: Option<Duration>,
+    pub failure: Option<String>,
+    closing: Option<Closing>,
+}
+
+impl Search {
+    pub fn new(
+        now: Duration,
+        id: SearchId,
+        request: &Request,
+        fingerprint: u64,
+        most_workers: usize,
+        staff: &Staff,
+    ) -> std::io::Result<Self> {
+        let options = request.options.clone();
+        let problem = Arc::new(Problem::new(
+            request,
+            staff.workers.values().map(|worker| worker.threads).sum(),
+        ));
+        let atlas = Atlas::new(Arc::clone(&problem), Arc::new(Table::new(TABLE_BYTES)?));
+        Ok(Self {
+            id,
+            problem: v1::Problem::new(&problem, fingerprint),
+            plan: Plan::new(request, |_| usize::from(options.partition != Partition::Strided)),
+            tree: Tree::new(atlas, !options.switches.has(Switch::NoPruning)),
+            leases: BTreeMap::new(),
+            sizing: Sizing::new(options.grain),
+            relay: Relay::new(now),
+            ledger: Ledger::new(now, options.trace),
+            team: Vec::new(),
+            team_as_of: None,
+            most_workers,
+            refusals: BTreeSet::new(),
+            standby_losses: 0,
+            start: now,
+            deadline: options.time_limit().and_then(|limit| now.checked_add(limit)),
+            next_progress: now + PROGRESS_PERIOD,
+            next_look: None,
+            failure: None,
+            closing: None,
+            options,
+        })
+    }
+
+    pub fn has(&self, switch: Switch) -> bool {
+        self.options.switches.has(switch)
+    }
+
+    /// Whether table entries pass between the workers.
+    pub fn shares_entries(&self) -> bool {
+        self.options.partition == Partition::Tree
+            && !self.has(Switch::NoTable)
+            && self.team.len() > 1
+    }
+
+    pub fn leases(&self, job: JobId, worker: WorkerId) -> bool {
+        self.leases.get(&job).is_some_and(|lease| lease.worker == worker)
+    }
+
+    pub fn needs_standby(&self) -> bool {
+        self.team.is_empty() && self.closing.is_none()
+    }
+
+    pub fn interrupt(&mut self) {
+        self.plan.stop(true);
+    }
+
+    pub fn fail(&mut self, reason: String) {
+        self.failure.get_or_insert(reason);
+    }
+
+    pub fn lose(&mut self, worker: WorkerId, standby: bool) {
+        self.leases.retain(|_, lease| lease.worker != worker);
+        self.relay.forget(worker);
+        if let Some(closing) = &mut self.closing {
+            closing.awaited.remove(&worker);
+        }
+        self.standby_losses += u32::from(standby && self.team.contains(&worker));
+        if self.standby_losses >= STANDBY_LOSSES {
+            self.fail(format!(
+                "the manager's own worker died {STANDBY_LOSSES} times in this search"
+            ));
+        }
+    }
+
+    pub fn send(
+        &mut self,
+        now: Duration,
+        staff: &mut Staff,
+        worker: WorkerId,
+        body: to_worker::Body,
+    ) {
+        self.ledger.message(now, worker, body.kind(), body.encoded_len());
+        staff.commands.push(Command::Send(worker, body));
+    }
+
+    pub fn receive(
+        &mut self,
+        now: Duration,
+        staff: &mut Staff,
+        worker: WorkerId,
+        body: from_worker::Body,
+    ) {
+        if !self.ledger.is_enrolled(worker) {
+            return;
+        }
+        self.ledger.message(now, worker, body.kind(), body.encoded_len());
+        match body {
+            from_worker::Body::Result(result) => self.take_result(now, staff, result),
+            from_worker::Body::Update(update) => self.take_update(worker, update),
+            from_worker::Body::Refusal(refusal) => {
+                self.take_refusal(now, staff, worker, &refusal.reason)
+            }
+            from_worker::Body::Tally(tally) => {
+                if let Some(closing) = &mut self.closing
+                    && closing.awaited.remove(&worker)
+                {
+                    self.ledger.tally(now, closing.since, worker, tally);
+                }
+            }
+            from_worker::Body::Hello(_) | from_worker::Body::Cleared(_) => {}
+        }
+    }
+
+    fn take_update(&mut self, worker: WorkerId, update: v1::Update) {
+        self.ledger.count(worker, update.nodes);
+        self.relay.acknowledge(worker, update.received);
+        if self.shares_entries() && self.closing.is_none() {
+            self.absorb(&update.entries);
+            self.relay.add(Some(worker), update.entries);
+        }
+    }
+
+    fn absorb(&mut self, entries: &[u8]) {
+        self.tree.steps += (4 * entries.len() / SHARED_ENTRY_BYTES) as u64;
+        self.tree.absorb(entries);
+    }
+
+    fn take_result(&mut self, now: Duration, staff: &mut Staff, result: v1::JobResult) {
+        let Some(lease) = self.leases.remove(&result.job) else { return };
+        self.release(now, staff, lease.worker, result.job);
+        if let Some(update) = result.update {
+            self.take_update(lease.worker, update);
+        }
+        if self.shares_entries() {
+            self.absorb(&result.entries);
+        }
+        if let (Some(begun), Some(worker), Some(_)) =
+            (lease.begun, staff.workers.get(&lease.worker), result.bounds)
+        {
+            let held = Duration::from_nanos(result.held_nanos).min(now - lease.sent);
+            // A pool runs its queued job beside the first, so each has a part of the threads.
+            let share = worker.threads as f64 / worker.threads.min(worker.jobs.len() + 1) as f64;
+            self.sizing.observe(
+                result.nodes,
+                held.min(now - begun).mul_f64(share),
+                now - lease.sent - held,
+            );
+        }
+        let Some(node) = lease.node else { return };
+        if result.nodes > 0 {
+            self.tree.charge(node, lease.worker, result.nodes);
+        }
+        match result.bounds.map(v1::Bounds::read) {
+            Some(Some(bounds)) => {
+                if let Err(contradiction) = self.tree.record(node, bounds, indices(&result.line)) {
+                    self.fail(contradiction.to_string());
+                }
+            }
+            Some(None) => {
+                self.take_refusal(now, staff, lease.worker, "it sent an impossible score")
+            }
+            None if lease.state == LeaseState::Dividing => {
+                self.tree.divide(node, indices(&result.line), result.line_nodes)
+            }
+            None => {}
+        }
+    }
+
+    /// Takes a job off its worker's list, and notes that the one behind it begins.
+    pub fn release(&mut self, now: Duration, staff: &mut Staff, worker: WorkerId, job: JobId) {
+        if let Some(next) = staff.release(worker, job).and_then(|next| self.leases.get_mut(&next)) {
+            next.begun.get_or_insert(now);
+        }
+    }
+
+    fn take_refusal(&mut self, now: Duration, staff: &mut Staff, worker: WorkerId, reason: &str) {
+        let held: Vec<_> = self.leases.extract_if(.., |_, lease| lease.worker == worker).collect();
+        held.into_iter().for_each(|(job, _)| self.release(now, staff, worker, job));
+        self.relay.forget(worker);
+        self.team_as_of = None;
+        let Some(refuser) = staff.workers.get(&worker).filter(|_| self.refusals.insert(worker))
+        else {
+            return;
+        };
+        let reason = printable(&reason.chars().take(400).collect::<String>());
+        let notice = format!("the worker {} cannot take part: {reason}", refuser.name);
+        if refuser.standby {
+            self.fail(notice);
+        } else {
+            staff.commands.push(Command::Tell(self.id, Event::Notice(notice)));
+        }
+    }
+
+    /// Chooses the workers again where the staff has changed. A standby serves only for want of others.
+    fn choose_team(&mut self, staff: &mut Staff) {
+        let as_of = Some((staff.changes, self.plan.depth()));
+        if std::mem::replace(&mut self.team_as_of, as_of) == as_of {
+            return;
+        }
+        let family = self.problem.game.split([':', ',']).next().unwrap_or_default();
+        let able = |standby: bool| -> Vec<_> {
+            let workers = staff.workers.iter().filter(|(id, worker)| {
+                worker.standby == standby
+                    && !self.refusals.contains(id)
+                    && worker.takes(family, self.problem.goal, self.plan.depth())
+            });
+            workers.map(|(&id, _)| id).take(self.most_workers).collect()
+        };
+        self.team = Some(able(false)).filter(|team| !team.is_empty()).unwrap_or_else(|| able(true));
+        for id in &self.team {
+            let worker = &staff.workers[id];
+            if worker.standby && !self.ledger.is_enrolled(*id) {
+                let notice = format!(
+                    "the manager has no worker for this search, and searches on its own cores ({} threads)",
+                    worker.threads
+                );
+                staff.commands.push(Command::Tell(self.id, Event::Notice(notice)));
+            }
+            self.ledger.enrol(*id, worker);
+        }
+    }
+
+    /// Moves the search on, beside `rivals - 1` others. Returns its result once it is over.
+    pub fn step(
+        &mut self,
+        now: Duration,
+        staff: &mut Staff,
+        rivals: usize,
+    ) -> Option<Result<Run, String>> {
+        if self.closing.is_none() {
+            let out_of_nodes = self.options.nodes.is_some_and(|limit| self.ledger.nodes() >= limit);
+            if self.deadline.take_if(|deadline| *deadline <= now).is_some() || out_of_nodes {
+                self.plan.stop(false);
+            }
+            self.choose_team(staff);
+            if self.failure.is_none()
+                && let Err(contradiction) = self.dispatch(now, staff, rivals)
+            {
+                self.fail(contradiction.to_string());
+            }
+            if self.plan.is_over() || self.failure.is_some() {
+                self.close(now, staff);
+            } else if now >= self.next_progress {
+                self.next_progress = now + PROGRESS_PERIOD;
+                let mut progress = self.plan.progress();
+                progress.nodes = self.ledger.nodes();
+                staff.commands.push(Command::Tell(self.id, Event::Progress(progress)));
+            }
+        }
+        let closing = self.closing.take_if(|closing| {
+            closing.awaited.is_empty() || now >= closing.since + TALLY_TIMEOUT
+        })?;
+        let nodes = self.ledger.nodes();
+        let (stats, shape, fallback) = std::mem::take(&mut self.ledger).close();
+        Some(closing.result.map(|mut report| {
+            report.nodes = nodes;
+            Run { report, stats, shape, fallback }
+        }))
+    }
+
+    pub fn report(&self, now: Duration) -> Report {
+        let mut report = self.plan.report();
+        (report.nodes, report.elapsed) = (self.ledger.nodes(), now - self.start);
+        report
+    }
+
+    /// Broadcasts the best move, which also ends every job.
+    fn close(&mut self, now: Duration, staff: &mut Staff) {
+        let result = self.failure.clone().map_or_else(|| Ok(self.report(now)), Err);
+        let best_move =
+            result.as_ref().ok().and_then(Report::best_move).unwrap_or_default().to_owned();
+        for (job, lease) in std::mem::take(&mut self.leases) {
+            staff.release(lease.worker, job);
+        }
+        let awaited: BTreeSet<_> =
+            staff.workers.keys().copied().filter(|&id| self.ledger.is_enrolled(id)).collect();
+        for &worker in &awaited {
+            let finish = v1::Finish { search: self.id, best_move: best_move.clone() };
+            self.send(now, staff, worker, to_worker::Body::Finish(finish));
+        }
+        self.closing = Some(Closing { result, since: now, awaited });
+    }
+
+    pub fn next_step(&self) -> Duration {
+        match &self.closing {
+            Some(closing) => closing.since + TALLY_TIMEOUT,
+            None => [self.deadline, self.next_look, self.relay.due()]
+                .into_iter()
+                .flatten()
+                .fold(self.next_progress, Duration::min),
+        }
+    }
+}

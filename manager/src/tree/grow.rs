@@ -1,0 +1,175 @@
+//! Making the tree's nodes as they are needed, and dropping them when they are not.
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
+use manyply_common::{Interval, Window};
+use manyply_search::atlas::Spot;
+use manyply_search::plan::Contradiction;
+
+use super::{Edge, Identity, MAX_NODES, Node, NodeId, Tree};
+
+/// What making a node costs, in steps.
+const NODE_STEPS: u64 = 150;
+
+impl Tree {
+    /// The node of a root move.
+    pub(super) fn root_child(&mut self, index: u16, hint: &[u16]) -> NodeId {
+        if let Some((id, ..)) = self.roots[usize::from(index)] {
+            return id;
+        }
+        let id = self.node_at(self.atlas.child(&self.atlas.root(), index), vec![index]);
+        if !hint.is_empty() {
+            self[id].hint = hint.to_vec();
+        }
+        self.roots[usize::from(index)] = Some((id, 0, Interval::ANY, false));
+        id
+    }
+
+    /// Turns a leaf into an inner node.
+    pub(super) fn expand(&mut self, id: NodeId) -> Result<(), Contradiction> {
+        let node = &self[id];
+        let mut moves = self.atlas.moves(&node.spot, node.depth);
+        if let Some(place) = moves.iter().position(|index| Some(index) == node.hint.first()) {
+            moves[..=place].rotate_right(1);
+        }
+        self.steps += NODE_STEPS + 8 * moves.len() as u64;
+        self[id].edges = moves.into_iter().map(|index| Edge { index, child: None }).collect();
+        if self[id].divided || !self[id].trail.is_empty() {
+            // The children that the job had finished are in the table, and show what kind of node this is.
+            for place in 0..self[id].edges.len() {
+                self.child(id, place, false)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The child at `place` among a node's edges. It is `alone` if no sibling is likely to be needed.
+    pub(super) fn child(
+        &mut self,
+        parent: NodeId,
+        place: usize,
+        alone: bool,
+    ) -> Result<NodeId, Contradiction> {
+        let node = &self[parent];
+        let Edge { index, child } = node.edges[place];
+        if let Some(child) = child {
+            return Ok(child);
+        }
+        let follows = node.hint.first() == Some(&index);
+        let hint = if follows { node.hint[1..].to_vec() } else { Vec::new() };
+        let spent_below = node.trail.split_first().filter(|_| follows);
+        let spent_below = spent_below.map(|(&first, rest)| (first, rest.to_vec()));
+        let share = node.estimate / if alone { 1 } else { node.edges.len() as u64 };
+        let worker = node.worker;
+        let id =
+            self.node_at(self.atlas.child(&node.spot, index), [&node.path[..], &[index]].concat());
+
+        let child = &mut self[id];
+        child.parents.push(parent);
+        if !hint.is_empty() {
+            child.hint = hint;
+        }
+        child.worker = child.worker.or(worker);
+        if child.estimate == 0 {
+            child.estimate = share;
+        }
+        if let Some((spent, below)) = spent_below {
+            (child.estimate, child.worker) = (child.estimate.max(spent.saturating_mul(2)), worker);
+            child.trail = below;
+        }
+        self[parent].edges[place].child = Some(id);
+        self.reduce(parent)?;
+        Ok(id)
+    }
+
+    /// The node for a spot: that of a transposition, or a new one.
+    fn node_at(&mut self, spot: Spot, path: Vec<u16>) -> NodeId {
+        self.steps += NODE_STEPS;
+        let (position, ply) = (&spot.position, path.len() as u8);
+        let clock = position.clock().map(|clock| clock.plies);
+        let mut identity = Identity { key: position.key(), ply, repeats: spot.repeats, clock };
+        if let Some(&id) = self.by_identity.get(&identity) {
+            // Equal keys promise equal values, but not the same moves.
+            let text = position.text();
+            if self[id].spot.position.text() == text {
+                return id;
+            }
+            identity.key ^=
+                u128::from(BuildHasherDefault::<DefaultHasher>::default().hash_one(&text)) << 64
+                    | 1;
+            if let Some(&id) =
+                self.by_identity.get(&identity).filter(|&&id| self[id].spot.position.text() == text)
+            {
+                return id;
+            }
+        }
+
+        let depth = self.depth - ply;
+        let sighting = self.atlas.sight(&spot, depth);
+        let lore = self.lore.get(&identity);
+        let earlier_cost = lore.map(|lore| (lore.spent, 1)).or(sighting.cost);
+        let node = Node {
+            identity,
+            spot,
+            path,
+            depth,
+            hint: lore.and_then(|lore| lore.best).into_iter().collect(),
+            worker: lore.and_then(|lore| lore.worker),
+            estimate: earlier_cost
+                .map_or(0, |(nodes, plies)| (nodes as f64 * self.growth.powi(plies.into())) as u64),
+            parents: Vec::new(),
+            edges: Vec::new(),
+            bounds: sighting.bounds,
+            line: sighting.is_over.then(Vec::new),
+            window: Window::FULL,
+            spent: 0,
+            needed_all: lore.is_some_and(|lore| lore.needed_all),
+            divided: false,
+            trail: Vec::new(),
+            visited: 0,
+            busy: (0, None),
+        };
+        let id = self.free.pop().unwrap_or_else(|| {
+            self.nodes.push(None);
+            NodeId(self.nodes.len() as u32 - 1)
+        });
+        self.nodes[id.0 as usize] = Some(node);
+        self.by_identity.insert(identity, id);
+        id
+    }
+
+    /// Once the tree is large, keeps only the nodes that the last walk came to, their children,
+    /// the root moves and the `leased` nodes. The table remembers the best of the rest.
+    pub fn collect(&mut self, leased: impl Iterator<Item = NodeId>) {
+        if self.nodes.len() - self.free.len() <= self.limit {
+            return;
+        }
+        let mut keep = vec![false; self.nodes.len()];
+        let mut open = keep.clone();
+        leased
+            .chain(self.roots.iter().flatten().map(|root| root.0))
+            .for_each(|id| keep[id.0 as usize] = true);
+        for (slot, node) in self.nodes.iter().enumerate() {
+            if let Some(node) = node.as_ref().filter(|node| node.visited == self.walks) {
+                (keep[slot], open[slot]) = (true, true);
+                node.edges
+                    .iter()
+                    .filter_map(|edge| edge.child)
+                    .for_each(|id| keep[id.0 as usize] = true);
+            }
+        }
+        for (slot, entry) in self.nodes.iter_mut().enumerate() {
+            if entry.take_if(|_| !keep[slot]).is_some() {
+                self.free.push(NodeId(slot as u32));
+            } else if let Some(node) = entry {
+                node.parents.retain(|parent| open[parent.0 as usize]);
+                if !open[slot] {
+                    node.edges.clear();
+                }
+            }
+        }
+        self.by_identity.retain(|_, id| keep[id.0 as usize]);
+        self.steps += 8 * self.nodes.len() as u64;
+        self.limit = MAX_NODES.max(2 * (self.nodes.len() - self.free.len()));
+    }
+}

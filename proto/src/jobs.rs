@@ -1,0 +1,173 @@
+//! Jobs on the wire. Whatever is read here is checked, since it comes from another machine.
+
+use manyply_common::limits::MAX_DEPTH;
+use manyply_common::text::quoted;
+use manyply_common::{InputError, Interval, Score, Window};
+use manyply_search::pool::{Expect, Job, Problem};
+use manyply_search::{AnyGame, Goal};
+
+use crate::v1::{self, from_worker, to_worker};
+
+/// Move indices from the wire, as far as they are small enough to be any.
+pub fn indices(moves: &[u32]) -> Vec<u16> {
+    moves.iter().take(MAX_DEPTH as usize).map_while(|&index| index.try_into().ok()).collect()
+}
+
+impl From<Goal> for v1::Goal {
+    fn from(goal: Goal) -> Self {
+        match goal {
+            Goal::Search => Self::Search,
+            Goal::Solve => Self::Solve,
+            Goal::Weak => Self::Weak,
+        }
+    }
+}
+
+pub(crate) fn read_goal(goal: i32) -> Result<Goal, InputError> {
+    match v1::Goal::try_from(goal) {
+        Ok(v1::Goal::Search) => Ok(Goal::Search),
+        Ok(v1::Goal::Solve) => Ok(Goal::Solve),
+        Ok(v1::Goal::Weak) => Ok(Goal::Weak),
+        Err(_) => Err(InputError::new(format!("there is no goal {goal}"))),
+    }
+}
+
+impl From<Interval> for v1::Bounds {
+    fn from(bounds: Interval) -> Self {
+        Self { lower: bounds.lower.get(), upper: bounds.upper.get() }
+    }
+}
+
+impl v1::Bounds {
+    /// The interval, unless it is empty or out of range.
+    pub fn read(self) -> Option<Interval> {
+        let bounds = Interval::new(Score::new(self.lower), Score::new(self.upper));
+        bounds.intersect(Interval::ANY).filter(|&within| within == bounds)
+    }
+}
+
+impl From<Window> for v1::Window {
+    fn from(window: Window) -> Self {
+        Self { alpha: window.alpha.get(), beta: window.beta.get() }
+    }
+}
+
+impl v1::Window {
+    /// The window, unless it is empty or far out of range.
+    pub fn read(self) -> Option<Window> {
+        let fits = i16::try_from(self.alpha).is_ok() && i16::try_from(self.beta).is_ok();
+        (fits && self.alpha < self.beta)
+            .then(|| Window::new(Score::new(self.alpha), Score::new(self.beta)))
+    }
+}
+
+impl v1::Problem {
+    /// `problem`, for workers whose game has this `fingerprint`.
+    pub fn new(problem: &Problem, fingerprint: u64) -> Self {
+        Self {
+            game: problem.root.game().name().to_owned(),
+            fingerprint,
+            position: problem.root.text(),
+            repetitions: problem.repetitions.iter().flat_map(|key| key.to_le_bytes()).collect(),
+            goal: v1::Goal::from(problem.goal).into(),
+            split: problem.split.to_string(),
+            switches: problem.switches.iter().map(|switch| switch.to_string()).collect(),
+            spans: problem.spans as u32,
+            grain: problem.grain,
+        }
+    }
+
+    /// The problem in `game`, whose own fingerprint is given.
+    pub fn read(&self, game: &AnyGame, fingerprint: u64) -> Result<Problem, InputError> {
+        if fingerprint != self.fingerprint {
+            return Err(InputError::new(format!(
+                "its {} has other rules or another evaluation; run the same build everywhere",
+                quoted(&self.game)
+            )));
+        }
+        let mut repetitions: Vec<_> =
+            self.repetitions.as_chunks().0.iter().map(|&key| u128::from_le_bytes(key)).collect();
+        repetitions.sort_unstable();
+        Ok(Problem {
+            root: game.parse_position(&self.position)?,
+            repetitions,
+            goal: read_goal(self.goal)?,
+            split: self.split.parse()?,
+            switches: self
+                .switches
+                .iter()
+                .map(|switch| switch.parse())
+                .collect::<Result<_, _>>()?,
+            spans: self.spans.min(1 << 16) as usize,
+            grain: if (0.0..=1e6).contains(&self.grain) { self.grain } else { 1.0 },
+        })
+    }
+}
+
+impl v1::Job {
+    /// `job`, as part of a search.
+    pub fn new(search: u64, problem: v1::Problem, job: &Job, sharing: Option<v1::Sharing>) -> Self {
+        let expect = match job.expect {
+            Expect::Exact => v1::Expect::Exact,
+            Expect::Cutoff => v1::Expect::Cutoff,
+            Expect::All => v1::Expect::All,
+        };
+        Self {
+            search,
+            id: job.id,
+            problem: Some(problem),
+            path: job.path.iter().copied().map(u32::from).collect(),
+            depth: job.depth.into(),
+            window: Some(job.window.into()),
+            expect: expect.into(),
+            hint: job.hint.iter().copied().map(u32::from).collect(),
+            sharing,
+        }
+    }
+
+    /// The job, unless it is malformed. Whether its path is legal is not checked here.
+    pub fn read(&self) -> Option<Job> {
+        let path = indices(&self.path);
+        let fits = path.len() == self.path.len() && self.depth <= MAX_DEPTH - path.len() as u32;
+        Some(Job {
+            id: self.id,
+            path: Some(path).filter(|path| fits && !path.is_empty())?,
+            depth: self.depth as u8,
+            window: self.window?.read()?,
+            expect: match self.expect() {
+                v1::Expect::Exact => Expect::Exact,
+                v1::Expect::Cutoff => Expect::Cutoff,
+                v1::Expect::All => Expect::All,
+            },
+            hint: indices(&self.hint),
+        })
+    }
+}
+
+impl to_worker::Body {
+    /// The name under which its traffic is counted.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Job(_) => "job",
+            Self::Bound(_) => "bound",
+            Self::Cancel(_) => "cancel",
+            Self::Entries(_) => "entries",
+            Self::Finish(_) => "best move",
+            Self::Clear(_) => "clear",
+        }
+    }
+}
+
+impl from_worker::Body {
+    /// The name under which its traffic is counted.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Hello(_) => "hello",
+            Self::Result(_) => "result",
+            Self::Update(_) => "update",
+            Self::Refusal(_) => "refusal",
+            Self::Tally(_) => "tally",
+            Self::Cleared(_) => "cleared",
+        }
+    }
+}

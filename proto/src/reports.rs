@@ -1,0 +1,131 @@
+//! Results and progress on the wire.
+
+use std::time::Duration;
+
+use manyply_common::text::printable;
+use manyply_common::{Event, Interval, MoveReport, Outcome, Progress, Report, Score};
+use manyply_search::{Run, Shape};
+
+use crate::v1::search_update::Update;
+use crate::{nanos, v1};
+
+const OUTCOMES: [(Outcome, v1::Outcome); 3] = [
+    (Outcome::Win, v1::Outcome::Win),
+    (Outcome::Loss, v1::Outcome::Loss),
+    (Outcome::Draw, v1::Outcome::Draw),
+];
+
+fn write_outcome(outcome: Option<Outcome>) -> i32 {
+    OUTCOMES.iter().find(|(ours, _)| Some(*ours) == outcome).map_or(0, |&(_, theirs)| theirs.into())
+}
+
+fn read_outcome(outcome: i32) -> Option<Outcome> {
+    OUTCOMES.iter().find(|&&(_, theirs)| i32::from(theirs) == outcome).map(|&(ours, _)| ours)
+}
+
+fn write_moves(moves: Vec<MoveReport>) -> Vec<v1::MoveReport> {
+    let write = |mv: MoveReport| v1::MoveReport {
+        bounds: Some(mv.bounds.into()),
+        outcome: write_outcome(mv.outcome),
+        text: mv.text,
+    };
+    moves.into_iter().map(write).collect()
+}
+
+fn read_moves(moves: &[v1::MoveReport]) -> Vec<MoveReport> {
+    let read = |mv: &v1::MoveReport| {
+        let bounds = mv.bounds.and_then(v1::Bounds::read).unwrap_or(Interval::ANY);
+        MoveReport::new(printable(&mv.text), bounds, read_outcome(mv.outcome))
+    };
+    moves.iter().map(read).collect()
+}
+
+impl From<Report> for v1::Report {
+    fn from(report: Report) -> Self {
+        Self {
+            game: report.game,
+            position: report.position,
+            score: report.score.map(Score::get),
+            outcome: write_outcome(report.outcome),
+            pv: report.pv,
+            depth: report.depth,
+            complete: report.complete,
+            nodes: report.nodes,
+            elapsed_nanos: nanos(report.elapsed),
+            moves: write_moves(report.moves),
+        }
+    }
+}
+
+impl From<v1::Report> for Report {
+    fn from(wire: v1::Report) -> Self {
+        let mut report = Self::default();
+        (report.game, report.position) = (printable(&wire.game), printable(&wire.position));
+        report.score = wire.score.map(Score::new).filter(|&score| Interval::ANY.contains(score));
+        report.outcome = read_outcome(wire.outcome);
+        report.pv = wire.pv.iter().map(|mv| printable(mv)).collect();
+        (report.depth, report.complete, report.nodes) = (wire.depth, wire.complete, wire.nodes);
+        report.elapsed = Duration::from_nanos(wire.elapsed_nanos);
+        report.moves = read_moves(&wire.moves);
+        report
+    }
+}
+
+impl Update {
+    /// `event` on the wire, if it has a form there.
+    pub fn from_event(event: Event) -> Option<Self> {
+        match event {
+            Event::Depth(report) => Some(Self::Depth(report.into())),
+            Event::Notice(text) => Some(Self::Notice(text)),
+            Event::Progress(progress) => Some(Self::Progress(v1::Progress {
+                depth: progress.depth,
+                settled: progress.settled as u32,
+                total: progress.total as u32,
+                nodes: progress.nodes,
+                moves: write_moves(progress.moves),
+            })),
+            _ => None,
+        }
+    }
+
+    /// The event that this tells of, unless it is the first or last of a stream.
+    pub fn into_event(self) -> Option<Event> {
+        match self {
+            Self::Depth(report) => Some(Event::Depth(report.into())),
+            Self::Notice(text) => Some(Event::Notice(printable(&text))),
+            Self::Progress(wire) => {
+                let mut progress = Progress::default();
+                (progress.depth, progress.nodes) = (wire.depth, wire.nodes);
+                (progress.settled, progress.total) = (wire.settled as usize, wire.total as usize);
+                progress.moves = read_moves(&wire.moves);
+                Some(Event::Progress(progress))
+            }
+            Self::Accepted(_) | Self::Result(_) => None,
+        }
+    }
+}
+
+impl From<Run> for v1::SearchResult {
+    fn from(run: Run) -> Self {
+        Self {
+            report: Some(run.report.into()),
+            stats: Some(run.stats.into()),
+            mode: run.shape.mode.to_string(),
+            workers: run.shape.workers as u32,
+            threads: run.shape.threads as u32,
+            fallback: run.fallback,
+        }
+    }
+}
+
+impl From<v1::SearchResult> for Run {
+    fn from(wire: v1::SearchResult) -> Self {
+        let mode = wire.mode.parse().unwrap_or_default();
+        Self {
+            report: wire.report.unwrap_or_default().into(),
+            stats: wire.stats.unwrap_or_default().into(),
+            shape: Shape { mode, workers: wire.workers as usize, threads: wire.threads as usize },
+            fallback: wire.fallback,
+        }
+    }
+}

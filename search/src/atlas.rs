@@ -1,0 +1,138 @@
+//! What the rules and a table say about single nodes, for those who hold the top of a tree.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use manyply_common::{Interval, MOVE_IDS, Score, Switch};
+
+use crate::AnyPosition;
+use crate::pool::Problem;
+use crate::rules::UNFINISHED;
+use crate::table::{Entry, Salts, Table, TableKey, encode};
+
+/// A position below the root, as far as its value depends on how it was reached.
+#[derive(Clone, Debug)]
+pub struct Spot {
+    /// The position.
+    pub position: AnyPosition,
+    /// No irreversible move lies between the root and here.
+    pub repeats: bool,
+}
+
+/// What is known about a spot at one depth without searching it.
+#[derive(Clone, Copy, Debug)]
+pub struct Sighting {
+    /// Proven bounds.
+    pub bounds: Interval,
+    /// The line ends here.
+    pub is_over: bool,
+    /// The nodes that an earlier search of it cost, and how many plies shallower that was.
+    pub cost: Option<(u64, u8)>,
+}
+
+/// One search's view of a table, by the same rules as the search itself.
+pub struct Atlas {
+    problem: Arc<Problem>,
+    salts: Salts,
+    table: Arc<Table>,
+}
+
+impl Atlas {
+    /// The view of `table` for `problem`.
+    pub fn new(problem: Arc<Problem>, table: Arc<Table>) -> Self {
+        Self { salts: Salts::new(&problem), problem, table }
+    }
+
+    /// The table.
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    /// The root.
+    pub fn root(&self) -> Spot {
+        Spot { position: self.problem.root.clone(), repeats: !self.problem.repetitions.is_empty() }
+    }
+
+    /// The spot after a legal move.
+    pub fn child(&self, spot: &Spot, index: u16) -> Spot {
+        let position = spot.position.play(index.into());
+        Spot {
+            repeats: spot.repeats && position.clock().is_some_and(|clock| clock.plies > 0),
+            position,
+        }
+    }
+
+    /// What is known about a spot below the root with `depth` plies to go.
+    pub fn sight(&self, spot: &Spot, depth: u8) -> Sighting {
+        let position = &spot.position;
+        let repeated =
+            || spot.repeats && self.problem.repetitions.binary_search(&position.key()).is_ok();
+        if let Some(score) = position.final_score().or_else(|| repeated().then_some(Score::DRAW)) {
+            return Sighting { bounds: Interval::exactly(score), is_over: true, cost: None };
+        }
+        if depth == 0 {
+            return Sighting { bounds: UNFINISHED, is_over: false, cost: Some((1, 0)) };
+        }
+        let (depth, mut bounds) = position.erased().horizon(depth, self.prunes());
+        let entry = self.table.entry(self.key(spot, depth), depth);
+        if let Some(entry) = entry.filter(|entry| entry.depth() == depth) {
+            bounds = bounds.intersect(entry.bounds()).unwrap_or(bounds);
+        }
+        let cost = entry
+            .map(|entry| (3 << entry.work().min(60) >> 1, depth.saturating_sub(entry.depth())));
+        Sighting { bounds, is_over: false, cost }
+    }
+
+    /// The moves worth searching at a spot that is not over: the table's first, then by priority.
+    pub fn moves(&self, spot: &Spot, depth: u8) -> Vec<u16> {
+        let position = &spot.position;
+        let depth = position.erased().horizon(depth, false).0;
+        let mut moves: Vec<_> = if self.prunes() {
+            position.erased().shortlist(depth.into()).into_iter().flatten().collect()
+        } else {
+            (0..position.move_count()).collect()
+        };
+        let best = self.table.probe(self.key(spot, depth), depth).best;
+        moves.sort_by_cached_key(|&index| {
+            Reverse((Some(id_of(spot, index)) == best, position.priority(index)))
+        });
+        moves.into_iter().map(|index| index as u16).collect()
+    }
+
+    /// Stores a result for a spot that is not over, and adds it to the entries to share.
+    pub fn store(
+        &self,
+        spot: &Spot,
+        depth: u8,
+        bounds: Interval,
+        best: Option<u16>,
+        nodes: u64,
+        shared: &mut Vec<u8>,
+    ) {
+        let depth = spot.position.erased().horizon(depth, false).0;
+        let entry = Entry::new(bounds, depth, best.map(|index| id_of(spot, index.into())), nodes);
+        self.table.store(self.key(spot, depth), entry);
+        encode(self.key(spot, depth), entry, shared);
+    }
+
+    /// Adds the spot's entry, if it has one, to the entries to share.
+    pub fn export(&self, spot: &Spot, depth: u8, shared: &mut Vec<u8>) {
+        if depth > 0 && spot.position.final_score().is_none() {
+            let depth = spot.position.erased().horizon(depth, false).0;
+            let key = self.key(spot, depth);
+            self.table.entry(key, depth).into_iter().for_each(|entry| encode(key, entry, shared));
+        }
+    }
+
+    fn prunes(&self) -> bool {
+        !self.problem.switches.has(Switch::NoPruning)
+    }
+
+    fn key(&self, spot: &Spot, depth: u8) -> TableKey {
+        self.salts.key(spot.position.key(), spot.position.clock(), depth, spot.repeats)
+    }
+}
+
+fn id_of(spot: &Spot, index: usize) -> u16 {
+    spot.position.erased().move_id(index).min(MOVE_IDS - 1)
+}

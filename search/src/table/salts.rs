@@ -1,0 +1,45 @@
+//! Sets apart in the table whatever can give one position another value.
+
+use manyply_common::Clock;
+
+use super::key::{TableKey, digest, fold};
+use crate::pool::Problem;
+
+/// The salts of one search.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Salts {
+    /// For the game and the kind of search.
+    search: u128,
+    repetitions: u64,
+    quiescence_plies: u32,
+}
+
+impl Salts {
+    pub fn new(problem: &Problem) -> Self {
+        let game = problem.root.game();
+        Self {
+            search: digest(game.name().bytes().map(u128::from).chain([problem.goal as u128])),
+            repetitions: digest(problem.repetitions.iter().copied()) as u64,
+            quiescence_plies: problem.root.erased().quiescence_plies(),
+        }
+    }
+
+    /// Enough of a position's key to find its place.
+    #[inline(always)]
+    pub fn unsalted(&self, key: u128) -> TableKey {
+        TableKey::new(key ^ self.search)
+    }
+
+    /// The key under which a node's value depends on nothing else. It `repeats` while no
+    /// irreversible move lies between it and the root.
+    #[inline(always)]
+    pub fn key(&self, key: u128, clock: Option<Clock>, depth: u8, repeats: bool) -> TableKey {
+        let Some(clock) = clock else { return self.unsalted(key) };
+        let reach = u32::from(depth) + self.quiescence_plies;
+        let clock_salt = match clock.remaining() {
+            Some(plies) if plies <= reach => fold(plies.into(), 0xa076_1d64_78bd_642f),
+            _ => 0,
+        };
+        self.unsalted(key).salted(clock_salt ^ if repeats { self.repetitions } else { 0 })
+    }
+}

@@ -1,0 +1,209 @@
+//! The real worker: one gRPC stream on the calling thread, and a pool beside it.
+
+use std::hash::{BuildHasher, RandomState};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use manyply_common::InputError;
+use manyply_proto::v1::work_client::WorkClient;
+use manyply_proto::v1::{self, from_worker, to_worker};
+use manyply_proto::{MAX_MESSAGE_BYTES, Token, describe, dial, nanos};
+use manyply_search::pool::{Crew, Pool};
+use manyply_search::{AnyGame, Registry, check, machine};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::{Code, Status};
+
+use crate::{Desk, Wiring, hello};
+
+const FIRST_RETRY: Duration = Duration::from_millis(50);
+const LONGEST_RETRY: Duration = Duration::from_secs(5);
+
+/// How a worker runs.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The manager's `HOST:PORT`.
+    pub manager: String,
+    /// The manager's token.
+    pub token: Option<Token>,
+    /// What the worker calls itself.
+    pub name: String,
+    /// The threads of its pool.
+    pub threads: usize,
+    /// The size of its table.
+    pub table_bytes: usize,
+    /// It is the manager's own, and is used only for want of others.
+    pub standby: bool,
+    /// It waits for the manager, and dials again after losing it.
+    pub persistent: bool,
+}
+
+/// Why a worker gave up.
+#[derive(Debug, thiserror::Error)]
+pub enum WorkerError {
+    /// The system refused threads or memory.
+    #[error("cannot start the worker: {0}")]
+    System(#[from] std::io::Error),
+    /// The manager will not have this worker.
+    #[error("the manager refused this worker: {0}")]
+    Refused(String),
+    /// The manager cannot be reached, or went away.
+    #[error("no connection to the manager: {0}")]
+    Lost(String),
+}
+
+impl From<Status> for WorkerError {
+    fn from(status: Status) -> Self {
+        match status.code() {
+            Code::Unauthenticated
+            | Code::FailedPrecondition
+            | Code::InvalidArgument
+            | Code::Unimplemented => Self::Refused(describe(&status)),
+            _ => Self::Lost(describe(&status)),
+        }
+    }
+}
+
+/// Works for a manager until it refuses this worker, or is lost to one that is not persistent.
+pub async fn serve(registry: Registry, settings: Settings) -> WorkerError {
+    let pool = match Pool::new(settings.threads, settings.table_bytes) {
+        Ok(pool) => Arc::new(pool),
+        Err(error) => return error.into(),
+    };
+    let (mut pause, mut was_connected) = (FIRST_RETRY, true);
+    loop {
+        let mut connected = false;
+        let Err(error) = session(&registry, &settings, &pool, &mut connected).await;
+        if !settings.persistent || !matches!(error, WorkerError::Lost(_)) {
+            return error;
+        }
+        if connected || was_connected {
+            tracing::warn!("{error}; trying again until it answers");
+            pause = FIRST_RETRY;
+        }
+        was_connected = false;
+        // Jitter keeps the workers of a restarted manager from all dialling at once.
+        let jitter = (RandomState::new().hash_one(0) % 1000) as f64 / 1000.0;
+        tokio::time::sleep(pause.mul_f64(0.5 + jitter)).await;
+        pause = (pause * 2).min(LONGEST_RETRY);
+    }
+}
+
+enum Chore {
+    Shift(Arc<Crew>),
+    Clear,
+    Leave,
+}
+
+struct Wires {
+    registry: Registry,
+    outgoing: UnboundedSender<v1::FromWorker>,
+    chores: mpsc::Sender<Chore>,
+    /// The network thread's processor time, as it last noted it.
+    network_nanos: AtomicU64,
+}
+
+impl Wiring for Wires {
+    fn send(&self, body: from_worker::Body) {
+        // A stream that has ended is noticed by its reader.
+        let _ = self.outgoing.send(v1::FromWorker { body: Some(body) });
+    }
+
+    fn start(&self, crew: Arc<Crew>) {
+        let _ = self.chores.send(Chore::Shift(crew));
+    }
+
+    fn clear_table(&self) {
+        let _ = self.chores.send(Chore::Clear);
+    }
+
+    fn game(&self, name: &str) -> Result<(AnyGame, u64), InputError> {
+        self.registry.open(name).map(|game| (game.clone(), check::fingerprint(&game)))
+    }
+
+    fn network_time(&self) -> Duration {
+        Duration::from_nanos(self.network_nanos.load(Ordering::Relaxed))
+    }
+
+    fn peak_memory(&self) -> u64 {
+        machine::peak_memory()
+    }
+}
+
+async fn session(
+    registry: &Registry,
+    settings: &Settings,
+    pool: &Arc<Pool>,
+    connected: &mut bool,
+) -> Result<std::convert::Infallible, WorkerError> {
+    let channel = dial(&settings.manager, settings.token.clone()).await;
+    let mut client = WorkClient::new(channel.map_err(|error| WorkerError::Lost(describe(&error)))?)
+        .max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let (outgoing, to_send) = unbounded_channel();
+    let (chores, to_do) = mpsc::channel();
+    let wires = Arc::new(Wires {
+        registry: registry.clone(),
+        outgoing,
+        chores,
+        network_nanos: AtomicU64::new(0),
+    });
+    wires.send(from_worker::Body::Hello(hello(
+        registry,
+        settings.name.clone(),
+        settings.threads,
+        settings.standby,
+    )));
+    let mut incoming = client.join(UnboundedReceiverStream::new(to_send)).await?.into_inner();
+    *connected = true;
+    tracing::info!(manager = settings.manager, threads = settings.threads, "joined");
+
+    let desk = Desk::new(settings.threads, Arc::clone(pool.table()), pool.host(), wires.clone());
+    let foreman = tokio::task::spawn_blocking({
+        let (pool, desk, wires) = (Arc::clone(pool), Arc::clone(&desk), Arc::clone(&wires));
+        move || do_chores(&to_do, &pool, &desk, &wires)
+    });
+    let mut latest_search = None;
+    let error = loop {
+        let body = match incoming.message().await {
+            Ok(Some(v1::ToWorker { body: Some(body) })) => body,
+            Ok(Some(_)) => continue,
+            Ok(None) => break WorkerError::Lost("it closed the connection".to_owned()),
+            Err(status) => break status.into(),
+        };
+        let marks_a_search = match &body {
+            to_worker::Body::Job(job) => latest_search.replace(job.search) != Some(job.search),
+            to_worker::Body::Finish(finish) => {
+                tracing::info!(search = finish.search, best_move = ?finish.best_move, "search finished");
+                true
+            }
+            _ => false,
+        };
+        if marks_a_search {
+            wires.network_nanos.store(nanos(machine::thread_cpu_time()), Ordering::Relaxed);
+        }
+        desk.receive(body);
+    };
+    desk.close();
+    let _ = wires.chores.send(Chore::Leave);
+    let _ = foreman.await;
+    Err(error)
+}
+
+/// Runs the pool, off the network's thread.
+fn do_chores(chores: &mpsc::Receiver<Chore>, pool: &Pool, desk: &Arc<Desk>, wires: &Wires) {
+    for chore in chores {
+        match chore {
+            Chore::Shift(crew) => {
+                let panic = catch_unwind(AssertUnwindSafe(|| pool.lend(&crew))).err();
+                desk.end_shift(panic.map(|payload| check::panic_message(&*payload)));
+            }
+            Chore::Clear => {
+                pool.clear_table();
+                wires.send(from_worker::Body::Cleared(v1::Cleared {}));
+            }
+            Chore::Leave => return,
+        }
+    }
+}
