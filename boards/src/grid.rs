@@ -3,8 +3,6 @@
 //! A position is its rows from the top, split by `/` or line ends. A board of three or four
 //! dimensions is one such layer after another, split by `//`.
 
-#![allow(dead_code)]
-
 use std::fmt::Write;
 
 use manyply_common::text::{is_separator, quoted};
@@ -117,11 +115,6 @@ impl Grid {
             }
         }
         rows.iter().map(|row| row.split_whitespace().collect()).collect()
-    }
-
-    /// The stone on a cell.
-    pub fn stone(&self, cell: usize) -> Option<Side> {
-        self.cells[cell]
     }
 
     /// The cells that hold a stone of `side`, lowest first.
@@ -255,14 +248,14 @@ mod tests {
             let grid = Grid::parse(&[4, 3], text).unwrap();
             assert_eq!(grid.text(), "x.../.o../...x", "{text}");
             assert_eq!(grid.stones(Side::X).collect::<Vec<_>>(), [3, 8]);
-            assert_eq!((grid.stone(5), grid.to_move()), (Some(Side::O), Side::O));
+            assert_eq!((grid.cells[5], grid.to_move()), (Some(Side::O), Side::O));
         }
     }
 
     #[test]
     fn layers_follow_one_another() {
         let grid = Grid::parse(&[2, 2, 2], "../x./.o/..").unwrap();
-        assert_eq!((grid.stone(0), grid.stone(7)), (Some(Side::X), Some(Side::O)));
+        assert_eq!((grid.cells[0], grid.cells[7]), (Some(Side::X), Some(Side::O)));
         assert_eq!(grid.text(), "../x.//.o/..");
         assert_eq!(layer_suffix(&[2, 2, 3, 2], 4), ".2.2");
     }
