@@ -27,6 +27,8 @@
 #[cfg(feature = "cli")]
 mod cli;
 #[cfg(feature = "cli")]
+mod cluster;
+#[cfg(feature = "cli")]
 mod commands;
 
 #[cfg(feature = "cli")]

@@ -11,6 +11,7 @@ use manyply_search::{Backend, Registry, Request, Run, SearchError, Searcher, Sha
 
 use super::failure::Failure;
 use super::{console, human, units};
+use crate::cluster::{self, ConnectError, Remote, Spawned};
 
 const HEADING: &str = "Where it runs";
 const DEFAULT_HASH: u64 = 256 << 20;
@@ -31,7 +32,7 @@ pub struct PlacementOptions {
     #[arg(long, value_name = "SIZE", value_parser = units::size, help_heading = HEADING)]
     hash: Option<u64>,
     /// Use a running manager
-    #[arg(long, value_name = "HOST:PORT", help_heading = HEADING)]
+    #[arg(long, value_name = "HOST:PORT", value_parser = cluster::address, help_heading = HEADING)]
     manager: Option<String>,
     /// The file with the manager's token [default: the variable MANYPLY_TOKEN]
     #[arg(long, value_name = "FILE", requires = "manager", help_heading = HEADING)]
@@ -71,6 +72,17 @@ impl Placement {
     /// Starts the threads or the workers, or connects to the manager.
     pub fn start(self, registry: &Registry) -> Result<Engine, Failure> {
         let Self { options, shape, hash } = self;
+        if let Some(address) = &options.manager {
+            match Remote::connect(address, cluster::find_token(options.token_file.as_deref())?) {
+                Ok(remote) => {
+                    return Ok(Engine { backend: Box::new(remote), own: None, fallback: false });
+                }
+                Err(ConnectError::Unreachable(reason)) if options.fallback => {
+                    console::note(format_args!("{reason}; searching on this machine"));
+                }
+                Err(error) => return Err(SearchError::from(error).into()),
+            }
+        }
         let backend = open(registry, shape, hash)?;
         Ok(Engine { backend, own: Some((shape.mode, hash)), fallback: options.fallback })
     }
@@ -78,15 +90,13 @@ impl Placement {
 
 /// Starts the threads or worker processes of `shape`, with a table of `hash` bytes in each process.
 pub fn open(
-    _registry: &Registry,
+    registry: &Registry,
     shape: Shape,
     hash: usize,
 ) -> Result<Box<dyn Backend>, SearchError> {
     Ok(match shape.mode {
         Mode::Sequential | Mode::Threads => Box::new(Searcher::new(shape.threads, hash)?),
-        Mode::Flat | Mode::Hybrid => {
-            return Err(SearchError::Failed("this build has no worker processes".into()));
-        }
+        Mode::Flat | Mode::Hybrid => Box::new(Spawned::start(registry, shape, hash)?),
     })
 }
 

@@ -2,10 +2,12 @@
 
 mod check;
 mod games;
+mod manager;
 mod perft;
 mod search;
 mod show;
 mod solve;
+mod worker;
 
 use std::process::ExitCode;
 
@@ -38,6 +40,10 @@ enum Command {
     Solve(solve::Solve),
     /// Count the move sequences of a given length
     Perft(perft::Perft),
+    /// Run a manager, which divides searches among the workers that dial it
+    Manager(manager::Manager),
+    /// Run a worker for a manager
+    Worker(worker::Worker),
     /// Draw a position with its legal moves
     Show(show::Show),
     /// List the games, with their sizes, parameters and sample positions
@@ -52,6 +58,8 @@ impl Command {
             Self::Search(command) => command.run(registry),
             Self::Solve(command) => command.run(registry),
             Self::Perft(command) => command.run(registry),
+            Self::Manager(command) => command.run(registry),
+            Self::Worker(command) => command.run(registry),
             Self::Show(command) => command.run(registry),
             Self::Games(command) => command.run(registry),
             Self::Check(command) => command.run(registry),

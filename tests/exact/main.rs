@@ -1,5 +1,7 @@
 //! The exactness contract: every way to run a search gives plain negamax's score and best move.
 
 mod cases;
+#[cfg(feature = "cli")]
+mod clusters;
 mod solves;
 mod threads;

@@ -36,8 +36,6 @@ pub struct Settings {
     pub table_bytes: usize,
     /// It is the manager's own, and is used only for want of others.
     pub standby: bool,
-    /// It waits for the manager, and dials again after losing it.
-    pub persistent: bool,
 }
 
 /// Why a worker gave up.
@@ -66,7 +64,8 @@ impl From<Status> for WorkerError {
     }
 }
 
-/// Works for a manager until it refuses this worker, or is lost to one that is not persistent.
+/// Works for a manager until it refuses this worker. It waits for the manager, and dials again
+/// after losing it.
 pub async fn serve(registry: Registry, settings: Settings) -> WorkerError {
     let pool = match Pool::new(settings.threads, settings.table_bytes) {
         Ok(pool) => Arc::new(pool),
@@ -76,7 +75,7 @@ pub async fn serve(registry: Registry, settings: Settings) -> WorkerError {
     loop {
         let mut connected = false;
         let Err(error) = session(&registry, &settings, &pool, &mut connected).await;
-        if !settings.persistent || !matches!(error, WorkerError::Lost(_)) {
+        if !matches!(error, WorkerError::Lost(_)) {
             return error;
         }
         if connected || was_connected {

@@ -4,6 +4,7 @@ mod clients;
 mod hub;
 mod workers;
 
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -56,11 +57,15 @@ impl Front {
     }
 }
 
-/// Serves clients and workers on `listener`, until the listener fails or the future is dropped.
-pub async fn serve(
-    listener: tokio::net::TcpListener,
-    settings: Settings,
-) -> Result<(), tonic::transport::Error> {
+/// Serves clients and workers on `listener`, until the future is dropped or it fails with an error.
+pub async fn serve(listener: std::net::TcpListener, settings: Settings) -> io::Error {
+    let listener = match listener
+        .set_nonblocking(true)
+        .and_then(|()| tokio::net::TcpListener::from_std(listener))
+    {
+        Ok(listener) => listener,
+        Err(error) => return error,
+    };
     let (hub, calls) = mpsc::channel(QUEUED_CALLS);
     let front = Front { registry: Arc::new(settings.registry), hub, last_id: Arc::default() };
     let admit = move |request: Request<()>| match &settings.token {
@@ -77,7 +82,7 @@ pub async fn serve(
         .add_service(InterceptedService::new(work, admit))
         .serve_with_incoming(incoming);
     tokio::select! {
-        result = server => result,
-        () = Hub::new(settings.start_standby).run(calls) => Ok(()),
+        result = server => result.map_or_else(io::Error::other, |()| io::Error::other("its listener closed")),
+        () = Hub::new(settings.start_standby).run(calls) => io::Error::other("its scheduler ended"),
     }
 }

@@ -120,6 +120,7 @@ impl<G: Game> Walker<'_, G> {
         let split = Arc::new(SplitPoint::new(parent, self.thread, terms, Box::new(node)));
 
         crew.open(&split);
+        crew.recruit(&split);
         let result = self.own(&split, position);
         if result.is_err() {
             self.announce(&split, split.abandon());
@@ -190,7 +191,7 @@ impl<G: Game> Walker<'_, G> {
         let mut any = false;
         while let Some((task, news)) = split.take(self.thread) {
             self.announce(split, news);
-            if !any {
+            if !any && split.owner != self.thread {
                 self.crew.recruit(split);
             }
             any = true;

@@ -9,18 +9,19 @@ pub(super) fn twins(record: &Record) -> Vec<u16> {
     let root = record.position();
     let usable = symmetries_of_the_past(record);
     let mut firsts = HashMap::new();
+    // A key says nothing of the clock, and need not tell finished games apart.
+    let kind = |position: &AnyPosition| {
+        (position.key(), position.clock().map(|clock| clock.plies), position.final_score())
+    };
     let twin = |index| {
         let child = root.play(index);
-        let images = if usable.contains(&true) { child.images() } else { Vec::new() };
-        let keys =
-            images.iter().zip(&usable).filter(|(_, usable)| **usable).map(|(image, _)| image.key());
-        // A key says nothing of the clock, and need not tell finished games apart.
-        let kind = (
-            keys.fold(child.key(), u128::min),
-            child.clock().map(|clock| clock.plies),
-            child.final_score(),
-        );
-        *firsts.entry(kind).or_insert(index as u16)
+        let first = *firsts.entry(kind(&child)).or_insert(index as u16);
+        if usize::from(first) == index && usable.contains(&true) {
+            for (image, _) in child.images().iter().zip(&usable).filter(|(_, usable)| **usable) {
+                firsts.entry(kind(image)).or_insert(first);
+            }
+        }
+        first
     };
     (0..root.move_count()).map(twin).collect()
 }

@@ -93,6 +93,7 @@ impl Table {
             // Without huge pages the table is slower, but no less right.
             #[cfg(target_os = "linux")]
             let _ = self.memory.advise(memmap2::Advice::HugePage);
+            crate::machine::interleave(self.memory.as_mut_ptr(), self.memory.len());
             self.active.store(self.buckets().len(), Relaxed);
         }
     }

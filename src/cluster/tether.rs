@@ -1,0 +1,95 @@
+//! Worker processes that cannot outlive the process that started them.
+//!
+//! The parent holds the worker's standard input. It sends the token down it, where no other process
+//! can read it, and the worker exits when it ends. The system closes it however the parent dies.
+
+use std::io::{self, BufRead, Write};
+use std::net::SocketAddr;
+use std::process::{self, Child, Command, ExitStatus, Stdio};
+
+use manyply_common::InputError;
+
+use super::Token;
+
+/// How to start a worker for a manager in this process.
+#[derive(Clone, Debug)]
+pub struct Launcher {
+    pub manager: SocketAddr,
+    pub token: Option<Token>,
+    pub threads: usize,
+    pub table_bytes: usize,
+}
+
+/// A worker process, which is ended when this is dropped.
+pub struct Tethered(Child);
+
+impl Launcher {
+    /// Starts this program again as a worker, with `more` arguments.
+    pub fn launch(&self, more: &[&str]) -> io::Result<Tethered> {
+        let mut command = Command::new(own_program()?);
+        command.args(["worker", "--tethered", "--manager", &self.manager.to_string()]);
+        command.args([
+            "--threads",
+            &self.threads.to_string(),
+            "--hash",
+            &self.table_bytes.to_string(),
+        ]);
+        command.args(more).stdin(Stdio::piped()).stdout(Stdio::null());
+        // Ctrl-C is for the parent, which needs its workers to finish depth 1 and report.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let mut worker = Tethered(command.spawn()?);
+        let line = [self.token.as_ref().map_or(&[][..], Token::reveal), b"\n"].concat();
+        worker.0.stdin.as_mut().expect("a piped input").write_all(&line)?;
+        Ok(worker)
+    }
+
+    /// What a manager calls for a worker of its own. Each replaces the one before.
+    pub fn standby(self) -> Box<dyn FnMut() -> Result<(), String> + Send> {
+        let mut latest = None;
+        Box::new(move || {
+            drop(latest.replace(self.launch(&["--standby"]).map_err(|error| error.to_string())?));
+            Ok(())
+        })
+    }
+}
+
+fn own_program() -> io::Result<std::path::PathBuf> {
+    let path = std::env::current_exe()?;
+    // After an upgrade the path names no file, but Linux still holds the program that is running.
+    Ok(if cfg!(target_os = "linux") && !path.exists() { "/proc/self/exe".into() } else { path })
+}
+
+impl Tethered {
+    /// How the process ended, if it has.
+    pub fn ended(&mut self) -> Option<ExitStatus> {
+        self.0.try_wait().ok().flatten()
+    }
+
+    /// Ends the process without waiting for it, so that many can end at once.
+    pub fn kill(&mut self) {
+        // It fails only for a process that has ended already.
+        _ = self.0.kill();
+    }
+}
+
+impl Drop for Tethered {
+    fn drop(&mut self) {
+        self.kill();
+        _ = self.0.wait();
+    }
+}
+
+/// The worker's end: reads the token, and exits the process once the parent is gone.
+pub fn hold() -> Result<Option<Token>, InputError> {
+    let mut line = String::new();
+    io::stdin()
+        .lock()
+        .read_line(&mut line)
+        .map_err(|error| InputError::new(format!("cannot read the token: {error}")))?;
+    std::thread::spawn(|| {
+        _ = io::copy(&mut io::stdin(), &mut io::sink());
+        process::exit(0);
+    });
+    Some(line.trim()).filter(|text| !text.is_empty()).map(Token::new).transpose()
+}

@@ -1,0 +1,75 @@
+//! `worker`: searches what a manager sends.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use manyply_common::limits::MAX_THREADS;
+use manyply_search::Registry;
+use manyply_search::machine::{self, Topology};
+use manyply_worker::Settings;
+
+use crate::cli::failure::Failure;
+use crate::cli::{placement, units};
+use crate::cluster::{self, tether};
+
+const EXAMPLES: &str = "\
+Examples:
+  manyply worker --manager 127.0.0.1:7650
+  manyply worker --manager head:7650 --token-file token --numa-node 1 --hash 8GiB";
+
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES)]
+pub struct Worker {
+    /// The manager to dial. The worker waits for it, and dials again if it is lost
+    #[arg(long, value_name = "HOST:PORT", value_parser = cluster::address)]
+    manager: String,
+    /// The file with the manager's token [default: the variable MANYPLY_TOKEN]
+    #[arg(long, value_name = "FILE")]
+    token_file: Option<PathBuf>,
+    /// Threads in the pool [default: every core that the process may use]
+    #[arg(long, value_name = "N", value_parser = units::threads)]
+    threads: Option<usize>,
+    /// Table size [default: 256MiB, or less where memory is short]
+    #[arg(long, value_name = "SIZE", value_parser = units::size)]
+    hash: Option<u64>,
+    /// Keep to the cores and the memory of this NUMA node
+    #[arg(long, value_name = "N")]
+    numa_node: Option<usize>,
+    /// Started by a manager, which holds standard input
+    #[arg(long, hide = true)]
+    tethered: bool,
+    /// Used only for want of other workers
+    #[arg(long, hide = true)]
+    standby: bool,
+}
+
+impl Worker {
+    pub fn run(self, registry: &Registry) -> Result<(), Failure> {
+        // This comes before any other thread is started, since threads inherit it.
+        let node_cores =
+            self.numa_node.map(|node| Topology::read().bind_to_node(node)).transpose()?;
+        let threads = self.threads.or(node_cores).unwrap_or_else(machine::cores).min(MAX_THREADS);
+        let (token, table_bytes) = if self.tethered {
+            // The parent has checked the memory, before the other workers began to use theirs.
+            (tether::hold()?, self.hash.unwrap_or_default() as usize)
+        } else {
+            cluster::log_to_stderr();
+            (
+                cluster::find_token(self.token_file.as_deref())?,
+                placement::table_bytes(self.hash, 1)?,
+            )
+        };
+        let name = format!("{}/{}", machine::host_name(), std::process::id());
+        let settings = Settings {
+            manager: self.manager,
+            token,
+            name,
+            threads,
+            table_bytes,
+            standby: self.standby,
+        };
+        cluster::run_service(async {
+            manyply_worker::serve(registry.clone(), settings).await.to_string()
+        })
+    }
+}
