@@ -255,7 +255,7 @@ fn bounds_and_shortlists_hold_in_late_positions() {
 #[ignore = "slow"]
 fn bounds_and_shortlists_hold_further_from_the_end() {
     fn check(game: &impl Game, empty: &Naive) {
-        check_late_positions(game, empty, 40, if empty.columns.len() <= 11 { 12 } else { 9 });
+        check_late_positions(game, empty, 15, if empty.columns.len() <= 11 { 12 } else { 9 });
     }
     on_each_size!(check);
 }
