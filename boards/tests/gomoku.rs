@@ -92,7 +92,7 @@ fn the_evaluation_and_the_forced_moves_match_naive_ones() {
                 assert!(all.len() == 1 || forced == expected, "{text}");
                 if forced.is_empty() {
                     let [own, other] = [ply, ply + 1].map(|ply| naive_worth(&text, b"xo"[ply % 2]));
-                    assert_eq!(game.evaluate(position), 3 * own - 2 * other, "{text}");
+                    assert_eq!(game.evaluate(position), 6 * own - 5 * other, "{text}");
                 }
             }
         }

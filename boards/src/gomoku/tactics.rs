@@ -10,16 +10,16 @@ use crate::mnk::bits::Bits;
 use crate::mnk::layout::Cell;
 
 /// The side to move can develop its windows first, so they count for more.
-const MOVER_WEIGHT: i32 = 3;
-const WAITER_WEIGHT: i32 = 2;
+const MOVER_WEIGHT: i32 = 6;
+const WAITER_WEIGHT: i32 = 5;
 /// The most that open windows count for.
 const MOST_WORTH: i32 = 9_000;
 /// For a win in one, and against a four to block. The search plays these out before it evaluates.
 const OWN_THREAT: i32 = 10_000;
 const OTHER_THREAT: i32 = 100;
 /// The evaluation gives a four no worth, so the order of moves has to.
-const FOUR_PRIORITY: i32 = 300;
-const FIVE_PRIORITY: i32 = 2_000;
+const FOUR_PRIORITY: i32 = 650;
+const FIVE_PRIORITY: i32 = 4_400;
 
 impl<const WORDS: usize> Board<WORDS> {
     #[inline]
