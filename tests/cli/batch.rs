@@ -83,3 +83,24 @@ fn each_line_is_answered_before_the_next_arrives() {
     }
     Finished::after(child).exits(0);
 }
+
+#[test]
+fn code_fences_and_a_separator_line_are_skipped() {
+    let input = "```csv\nsep=;\n4453;2\n```\n";
+    let found = feed("show connect4 --file - --json", input).exits(0).object();
+    let position = &answer("show connect4 --moves 4453")["position"];
+    assert_fields(&found, json!({"line": 3, "position": position}));
+}
+
+#[test]
+fn cells_that_a_spreadsheet_rewrote_are_refused() {
+    let input = "#DIV/0!,2\n\"#NAME?\"\n1.234;0\n4.54617E+07,11\n1.4 4 2.5\n#NAMES follow\n";
+    let objects = feed("show connect4 --file - --json", input).exits(2).objects();
+    assert_eq!(column(&objects, "line"), json!([1, 2, 3, 4, 5]));
+    for refused in &objects[..4] {
+        assert!(refused["error"].as_str().unwrap().contains("format the column as text"));
+    }
+    assert_eq!(objects[4]["position"], answer("show connect4 --moves 445")["position"]);
+    // Where digits do not run together, this is the first move.
+    feed("show treblecross:200 --file -", "1.120").exits(0);
+}

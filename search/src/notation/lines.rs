@@ -8,7 +8,7 @@ use manyply_common::limits::MAX_TEXT;
 use super::decode::{Decoder, Line};
 use super::grid::Grid;
 use super::list::{Habit, Source};
-use super::{entry, too_long, words};
+use super::{entry, spreadsheet, too_long, words};
 use crate::{AnyGame, Record};
 
 /// A line's number, from 1, and what it holds.
@@ -52,7 +52,10 @@ impl<R: Read> Lines<R> {
             };
             let Some(Line { number, text }) = line else { return Ok(None) };
             let Some(text) = text else { return Ok(Some((number, Err(too_long("line"))))) };
-            if let Some(text) = words::content(&text) {
+            if let Err(error) = spreadsheet::check(&self.game, &text) {
+                return Ok(Some((number, Err(error))));
+            }
+            if let Some(text) = words::content(&text).filter(|text| !is_wrapping(text)) {
                 return Ok(Some((number, self.read(text)?)));
             }
         }
@@ -102,6 +105,12 @@ impl<R: Read> Lines<R> {
         let moves = whole.and_then(|whole| self.game.erased().read_record(&whole));
         Ok(entry::whole_file(&self.game, moves.unwrap_or_else(|| Err(too_long("game record")))))
     }
+}
+
+/// Whether `line` came with a paste from Markdown or an export from a spreadsheet.
+fn is_wrapping(line: &str) -> bool {
+    let is_language = |name: &str| name.chars().all(|c| c.is_ascii_alphabetic());
+    line.strip_prefix("```").is_some_and(is_language) || spreadsheet::is_separator_hint(line)
 }
 
 impl<R: Read> Iterator for Lines<R> {

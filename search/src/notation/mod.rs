@@ -6,6 +6,7 @@ mod grid;
 mod lines;
 mod list;
 mod samples;
+mod spreadsheet;
 mod words;
 
 use manyply_common::InputError;
