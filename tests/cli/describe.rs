@@ -29,6 +29,14 @@ fn moves_are_played_from_the_position_or_the_sample() {
 }
 
 #[test]
+fn a_position_may_start_like_an_option() {
+    assert_eq!(
+        answer("show tictactoe --position ---/-x-/---"),
+        answer("show tictactoe --moves b2")
+    );
+}
+
+#[test]
 fn every_game_and_sample_that_is_listed_opens() {
     let families = run("games --json").exits(0).objects();
     let registry = manyply::games();

@@ -4,6 +4,7 @@ mod batch;
 mod describe;
 mod perft;
 mod refusals;
+mod restriction;
 mod search;
 #[cfg(unix)]
 mod signals;

@@ -32,6 +32,7 @@ fn limits_are_named() {
         ("solve chess --depth -1", "1 to 255"),
         ("search chess --depth 99999999999999999999", "1 to 255"),
         ("perft chess --depth 256", "0 to 255"),
+        ("show mnk:33x32", "1024"),
         ("search chess --threads 4097", "1 to 4096"),
         ("perft chess --depth 1 --threads 0", "1 to 4096"),
         ("search chess --mode flat --workers 4097", "1 to 4096"),

@@ -75,6 +75,10 @@ fn the_mode_is_the_one_asked_for() {
         let found = answer(&format!("search connect4 --depth 1 --mode {mode} --threads 1"));
         assert_fields(&found, json!({"mode": mode, "workers": 1, "threads": 1}));
     }
+    for (options, mode) in [("--mode flat", "flat"), ("", "hybrid")] {
+        let found = answer(&format!("search connect4 --depth 1 {options} --workers 2 --threads 1"));
+        assert_fields(&found, json!({"mode": mode, "workers": 2, "threads": 1, "fallback": false}));
+    }
     let cores = std::thread::available_parallelism().unwrap().get();
     assert_fields(&answer("search chess --depth 1"), json!({"mode": "threads", "threads": cores}));
 }

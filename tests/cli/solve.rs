@@ -7,7 +7,9 @@ use crate::support::{answer, assert_fields, column, run};
 #[test]
 fn it_gives_the_outcome_and_the_plies() {
     let draw = json!({"score": 0, "outcome": "draw", "plies": null, "complete": true});
-    assert_fields(&answer("solve connect4:4x4"), draw);
+    assert_fields(&answer("solve connect4:4x4"), draw.clone());
+    assert_fields(&answer("solve tictactoe"), draw);
+    assert_fields(&answer("solve mnk:4x3,k=3"), json!({"outcome": "win", "plies": 7}));
     let win = json!({"score": 29997, "outcome": "win", "plies": 3, "best_move": "3"});
     assert_fields(&answer("solve connect4 --moves 4455"), win);
     run("solve connect4 --moves 4455").exits(0).prints("win in 3 plies");
