@@ -94,13 +94,21 @@ fn code_fences_and_a_separator_line_are_skipped() {
 
 #[test]
 fn cells_that_a_spreadsheet_rewrote_are_refused() {
-    let input = "#DIV/0!,2\n\"#NAME?\"\n1.234;0\n4.54617E+07,11\n1.4 4 2.5\n#NAMES follow\n";
+    let input = "#DIV/0!,2\n\"#NAME?\"\n1.234;0\n4.54617E+07,11\n1.4 4 2.5\n#NAMES follow\n44.0";
     let objects = feed("show connect4 --file - --json", input).exits(2).objects();
-    assert_eq!(column(&objects, "line"), json!([1, 2, 3, 4, 5]));
-    for refused in &objects[..4] {
+    assert_eq!(column(&objects, "line"), json!([1, 2, 3, 4, 5, 7]));
+    for refused in objects[..4].iter().chain(&objects[5..]) {
         assert!(refused["error"].as_str().unwrap().contains("format the column as text"));
     }
     assert_eq!(objects[4]["position"], answer("show connect4 --moves 445")["position"]);
     // Where digits do not run together, this is the first move.
     feed("show treblecross:200 --file -", "1.120").exits(0);
+}
+
+#[test]
+fn dashes_and_exponents_from_other_programs_are_read() {
+    let input = "4k3/8/8/8/8/8/8/4K2R w K – 0 1\ne4,−1.5E+01\ne4 1–0\n";
+    let found = feed("perft chess --depth 2 --file - --json", input).exits(0);
+    assert_eq!(column(&found.objects(), "count"), json!([66, 600, 600]));
+    assert_eq!(answer("show checkers --moves 11–15"), answer("show checkers --moves 11-15"));
 }

@@ -10,6 +10,7 @@ use crate::{AnyGame, Record};
 
 /// The record that `text` gives. It has no blank lines or comment lines.
 pub(super) fn read(game: &AnyGame, text: &str, source: &mut Source) -> Result<Record, InputError> {
+    let text = &words::with_hyphens(text);
     let Some((field, rest)) = words::leading_quotation(text) else {
         return read_bare(game, text, source);
     };

@@ -36,7 +36,8 @@ impl Record {
     /// error the record is as it was.
     pub fn play(&mut self, moves: &str) -> Result<(), InputError> {
         check_length(moves)?;
-        *self = list::play(self.clone(), words::unwrapped(moves), &mut Source::Moves)?;
+        let moves = words::with_hyphens(words::unwrapped(moves));
+        *self = list::play(self.clone(), &moves, &mut Source::Moves)?;
         Ok(())
     }
 }

@@ -33,12 +33,13 @@ pub(super) fn check(game: &AnyGame, line: &str) -> Result<(), InputError> {
     )))
 }
 
-/// Whether `cell` is like `1.234.567` or `4.54617E+07`.
+/// Whether `cell` is like `1.234.567`, `4453.0` or `4.54617E+07`.
 fn is_formatted_number(cell: &str) -> bool {
     let Some((first, rest)) = cell.split_once('.') else { return false };
     is_digits(first)
         && match rest.to_ascii_lowercase().split_once("e+") {
             Some((fraction, power)) => is_digits(fraction) && is_digits(power),
+            None if rest == "0" => true,
             None => rest.split('.').all(|group| group.len() == 3 && is_digits(group)),
         }
 }

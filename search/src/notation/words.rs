@@ -97,10 +97,17 @@ pub(super) fn is_digits(word: &str) -> bool {
     !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit())
 }
 
-/// Whether `word` is a number, with or without a sign and a fraction.
+/// Whether `word` is a number, with or without a sign, a fraction and a signed exponent.
 pub(super) fn is_number(word: &str) -> bool {
-    let unsigned = word.strip_prefix(['+', '-', '−']).unwrap_or(word);
-    unsigned.splitn(2, '.').all(is_digits)
+    let unsigned = word.strip_prefix(['+', '-']).unwrap_or(word);
+    let is_power = |power: &str| power.strip_prefix(['+', '-']).is_some_and(is_digits);
+    let scaled = unsigned.split_once(['e', 'E']).filter(|(_, power)| is_power(power));
+    scaled.map_or(unsigned, |(digits, _)| digits).splitn(2, '.').all(is_digits)
+}
+
+/// `text` with the hyphens that a word processor or a web page has made into other dashes.
+pub(super) fn with_hyphens(text: &str) -> String {
+    text.replace(['\u{2010}', '\u{2011}', '\u{2013}', '\u{2212}'], "-")
 }
 
 pub(super) fn is_result(word: &str) -> bool {
