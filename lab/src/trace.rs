@@ -85,19 +85,22 @@ fn microseconds(time: Duration) -> f64 {
     time.as_nanos() as f64 / 1e3
 }
 
+/// The messages and bytes of each kind.
+pub(crate) fn traffic(stats: &RunStats) -> Value {
+    let kinds = stats.traffic.iter();
+    kinds
+        .map(|(kind, sent)| (kind, json!({ "messages": sent.messages, "bytes": sent.bytes })))
+        .collect()
+}
+
 fn totals(stats: &RunStats) -> Value {
-    let traffic: serde_json::Map<_, _> = (stats.traffic.iter())
-        .map(|(kind, sent)| {
-            (kind.clone(), json!({ "messages": sent.messages, "bytes": sent.bytes }))
-        })
-        .collect();
     json!({
-        "version": env!("CARGO_PKG_VERSION"),
+        "version": crate::VERSION,
         "nodes": stats.nodes(),
         "searching_seconds": stats.searching().as_secs_f64(),
         "communicating_seconds": stats.communicating().as_secs_f64(),
         "manager_seconds": stats.manager.as_secs_f64(),
-        "traffic": traffic,
+        "traffic": traffic(stats),
         "workers": stats.workers.iter().map(worker_totals).collect::<Value>(),
     })
 }
