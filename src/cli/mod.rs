@@ -5,6 +5,7 @@ pub mod failure;
 pub mod human;
 pub mod interrupt;
 pub mod json;
+pub mod network;
 pub mod placement;
 pub mod positions;
 pub mod progress;

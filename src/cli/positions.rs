@@ -37,7 +37,7 @@ pub struct PositionOptions {
     position: Option<String>,
     /// Start from a named sample, such as midgame
     #[arg(long, value_name = "NAME", conflicts_with = "position", help_heading = HEADING)]
-    board: Option<String>,
+    pub board: Option<String>,
     /// Play these moves first
     #[arg(long, value_name = "TEXT", help_heading = HEADING)]
     moves: Option<String>,

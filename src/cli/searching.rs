@@ -18,7 +18,8 @@ use super::progress::SearchProgress;
 use super::tuning::TuningOptions;
 use super::{console, human, interrupt, json, units};
 
-const LIMITS: &str = "Limits (the first that is reached ends it)";
+/// The heading of the limits.
+pub const LIMITS: &str = "Limits (the first that is reached ends it)";
 
 /// The options of both commands.
 #[derive(Args, Clone, Debug)]

@@ -77,7 +77,6 @@ impl Remote {
     }
 
     /// Lets later searches use only the first `count` workers.
-    #[allow(dead_code)]
     pub fn limit_workers(&mut self, count: usize) {
         self.most_workers = count as u32;
     }

@@ -1,11 +1,13 @@
 //! The commands, one file each.
 
 mod check;
+mod compare;
 mod games;
 mod manager;
 mod perft;
 mod search;
 mod show;
+mod simulate;
 mod solve;
 mod worker;
 
@@ -40,6 +42,10 @@ enum Command {
     Solve(solve::Solve),
     /// Count the move sequences of a given length
     Perft(perft::Perft),
+    /// Run the same search in several ways, or a stored study, and compare them
+    Compare(Box<compare::Compare>),
+    /// Run one search on a cluster that you do not have, in virtual time
+    Simulate(simulate::Simulate),
     /// Run a manager, which divides searches among the workers that dial it
     Manager(manager::Manager),
     /// Run a worker for a manager
@@ -58,6 +64,8 @@ impl Command {
             Self::Search(command) => command.run(registry),
             Self::Solve(command) => command.run(registry),
             Self::Perft(command) => command.run(registry),
+            Self::Compare(command) => command.run(registry),
+            Self::Simulate(command) => command.run(registry),
             Self::Manager(command) => command.run(registry),
             Self::Worker(command) => command.run(registry),
             Self::Show(command) => command.run(registry),

@@ -1,7 +1,10 @@
 //! The real binary, end to end.
 
 mod batch;
+#[cfg(unix)]
+mod browser;
 mod describe;
+mod lab;
 mod perft;
 mod refusals;
 mod restriction;

@@ -8,12 +8,12 @@ use serde_json::json;
 
 use crate::support::{Finished, assert_fields, manyply};
 
-fn interrupt(child: &Child) {
+pub fn interrupt(child: &Child) {
     kill_process(Pid::from_child(child), Signal::INT).unwrap();
 }
 
 /// Reads up to a line that holds `text`, and no further: the rest stays in the pipe.
-fn wait_for(stream: &mut Option<impl Read>, text: &str) {
+pub fn wait_for(stream: &mut Option<impl Read>, text: &str) {
     let mut lines = BufReader::with_capacity(1, stream.as_mut().unwrap()).lines();
     assert!(lines.any(|line| line.unwrap().contains(text)), "no line holds {text:?}");
 }

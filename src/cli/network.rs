@@ -1,0 +1,34 @@
+//! The options for the links of a simulated cluster.
+
+use std::time::Duration;
+
+use clap::Args;
+use manyply_lab::compare::Network;
+
+/// The heading of every option of the simulator.
+pub const HEADING: &str = "Simulation";
+
+/// A simulated network.
+#[derive(Args, Clone, Debug)]
+pub struct NetworkOptions {
+    /// How long a message takes, one way [default: 100us]
+    #[arg(long, value_name = "DURATION", value_parser = Network::parse_delay, help_heading = HEADING)]
+    latency: Option<Duration>,
+    /// Bytes a second on each link [default: 1.25GB/s]
+    #[arg(long, value_name = "RATE", value_parser = Network::parse_bandwidth, help_heading = HEADING)]
+    bandwidth: Option<u64>,
+    /// The same seed gives the same run
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    seed: Option<u64>,
+}
+
+impl NetworkOptions {
+    /// `network`, changed by the options that were given.
+    pub fn over(&self, network: Network) -> Network {
+        Network {
+            latency: self.latency.unwrap_or(network.latency),
+            bandwidth: self.bandwidth.unwrap_or(network.bandwidth),
+            seed: self.seed.unwrap_or(network.seed),
+        }
+    }
+}

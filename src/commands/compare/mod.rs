@@ -1,0 +1,223 @@
+//! `compare`: the same search under several configurations.
+
+mod files;
+mod rows;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+
+use clap::{Args, ValueEnum};
+use manyply_common::text::quoted;
+use manyply_common::{InputError, Switches};
+use manyply_lab::compare::{
+    Bench, Experiment, MAX_PLIES, MAX_RUNS, Machine, Network, News, Plan, Setup, Simulation, Stop,
+    Work,
+};
+use manyply_lab::{output, study};
+use manyply_search::Registry;
+
+use self::files::FileOptions;
+use self::rows::RowOptions;
+use crate::cli::failure::Failure;
+use crate::cli::network::{self, NetworkOptions};
+use crate::cli::positions::{PositionOptions, Rules};
+use crate::cli::progress::Bar;
+use crate::cli::tuning::SwitchOptions;
+use crate::cli::{console, interrupt, placement, units};
+
+const EXAMPLES: &str = "\
+Examples:
+  manyply compare connect4 --depth 20 --report connect4.html
+  manyply compare chess --depth 8 --modes threads --splits ybwc,abdada,pv --csv splits.csv
+  manyply compare abalone --depth 6 --simulate --cores 2,8,32,128
+  manyply compare mnk:4x4,k=4 --depth 16 --whole-game --no-table
+  manyply compare chess --depth 10 --manager head:7650 --token-file token
+  manyply compare --study flat-vs-hybrid --report study.html";
+
+const DEFAULT_RUNS: usize = 3;
+
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES, allow_negative_numbers = true)]
+#[command(mut_arg("game", |game| game.required(false).required_unless_present("study")))]
+pub struct Compare {
+    #[command(flatten)]
+    position: Option<PositionOptions>,
+    /// The depth of every search, in plies
+    #[arg(long, value_name = "N", value_parser = units::depth)]
+    depth: Option<u32>,
+    /// Taken only to say why it is refused.
+    #[arg(long, alias = "nodes", hide = true)]
+    time: Option<String>,
+    /// Search and play this many moves in turn, keeping the tables
+    #[arg(long, value_name = "N", value_parser = |text: &str| units::within(text, "the plies", 1, MAX_PLIES))]
+    plies: Option<usize>,
+    /// The same, until the game ends
+    #[arg(long, conflicts_with = "plies")]
+    whole_game: bool,
+    /// Run a TOML file, or one of flat-vs-hybrid, top-level, serial-fraction and pv-split
+    #[arg(long, value_name = "NAME_OR_FILE")]
+    #[arg(conflicts_with_all = ["PositionOptions", "depth", "plies", "whole_game", "RowOptions"])]
+    study: Option<PathBuf>,
+    /// Timed runs of each measured row [default: 3]
+    #[arg(long, value_name = "N", value_parser = |text: &str| units::within(text, "the runs", 1, MAX_RUNS))]
+    runs: Option<usize>,
+    /// Table memory of a machine, which its processes divide [default: 256MiB]
+    #[arg(long, value_name = "SIZE", value_parser = units::size)]
+    hash: Option<u64>,
+    /// Print one JSON object, and nothing else
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    files: FileOptions,
+    #[command(flatten)]
+    rows: RowOptions,
+    #[command(flatten)]
+    switches: SwitchOptions,
+    /// Simulate the rows that this machine cannot hold, or with =all, the others as well
+    #[arg(long, value_name = "ROWS", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "beyond", help_heading = network::HEADING)]
+    simulate: Option<Simulated>,
+    #[command(flatten)]
+    network: NetworkOptions,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Simulated {
+    Beyond,
+    All,
+}
+
+impl Compare {
+    pub fn run(self, registry: &Registry) -> Result<(), Failure> {
+        let (machine, stop) = (Machine::this(), interrupt::flag());
+        let plan = self.plan(registry, &machine)?;
+        let files = self.files.create()?;
+
+        let (mut bar, mut printed) = (Bar::new(), Ok(()));
+        let mut print = |text: String| {
+            if !self.json && printed.is_ok() {
+                printed = console::print(text);
+                // With no file to write either, nobody would see the result.
+                stop.fetch_or(printed.is_err() && files.is_empty(), Ordering::Relaxed);
+            }
+        };
+        print(output::heading(&plan, &machine));
+        let bench = Bench {
+            registry,
+            machine,
+            open: &mut |setup: Setup, hash| self.rows.open(registry, setup, hash),
+            interrupt: stop,
+            observer: &mut |news| match news {
+                News::Running { done, total, label } => bar.show(done as u64, total as u64, || {
+                    format!("run {} of {total}: {label}", done + 1)
+                }),
+                News::Warning(warning) => bar.suspend(|| console::note(warning)),
+                News::Finished(section) => {
+                    bar.suspend(|| print(format!("\n{}", output::trial(section))))
+                }
+            },
+            timelines: self.files.wants_charts(),
+        };
+        let comparison = bench.run(&plan);
+        drop(bar);
+        if comparison.sections.iter().any(|section| !section.trials.is_empty()) {
+            print(format!("\n{}", output::footnotes(&plan)));
+        }
+        if self.json {
+            printed = console::print_json(&output::json(&comparison));
+        }
+        let written = files.write(&comparison);
+        match comparison.stop {
+            Some(Stop::Failed(reason)) => Err(Failure::Run(reason)),
+            Some(Stop::Interrupted) => written.and(printed).and(Err(Failure::Interrupted)),
+            None => written.and(printed),
+        }
+    }
+
+    fn plan(&self, registry: &Registry, machine: &Machine) -> Result<Plan, Failure> {
+        if self.time.is_some() {
+            return Err(Failure::input(
+                "runs can be compared only on equal work, so there is no --time or --nodes; give a \
+                 depth, as in --depth 12",
+            ));
+        }
+        let simulation = match self.simulate {
+            Some(Simulated::All) => Simulation::All,
+            None if self.study.is_none() => Simulation::Never,
+            _ => Simulation::Beyond,
+        };
+        let mut plan = match (&self.study, &self.position) {
+            (Some(_), _) if self.switches.switches() != Switches::default() => {
+                return Err(Failure::input(
+                    "a study sets its own switches; drop the --no-… options",
+                ));
+            }
+            (Some(name), _) => study::read(&study_text(name)?, registry, machine, simulation)
+                .map_err(|error| error.at(format_args!("the study '{}'", name.display())))?,
+            (None, position) => Plan {
+                study: None,
+                about: String::new(),
+                runs: DEFAULT_RUNS,
+                table_bytes: 0,
+                network: Network::default(),
+                experiments: vec![Experiment {
+                    name: String::new(),
+                    about: String::new(),
+                    works: vec![self.work(position.as_ref(), registry)?],
+                    lineup: self.rows.lineup(self.switches.switches(), machine, simulation)?,
+                }],
+            },
+        };
+        let hash = self.hash.or(plan.study.is_some().then_some(plan.table_bytes as u64));
+        plan.table_bytes = placement::table_bytes(hash, plan.most_machines())?;
+        plan.runs = self.runs.unwrap_or(plan.runs);
+        plan.network = self.network.over(plan.network);
+        Ok(plan)
+    }
+
+    fn work(
+        &self,
+        position: Option<&PositionOptions>,
+        registry: &Registry,
+    ) -> Result<Work, InputError> {
+        let incomplete =
+            || InputError::new("give a game and a depth, as in: compare connect4 --depth 20");
+        let position = position.ok_or_else(incomplete)?;
+        Ok(Work {
+            board: position.board.clone(),
+            record: position.record(registry, Rules::AsNamed)?,
+            depth: self.depth.ok_or_else(incomplete)?,
+            plies: if self.whole_game { MAX_PLIES } else { self.plies.unwrap_or(1) },
+        })
+    }
+}
+
+/// The study that is built in under `name`, or else the file.
+fn study_text(name: &Path) -> Result<String, Failure> {
+    if let Some((_, text)) = study::BUILT_IN.iter().find(|(known, _)| name == Path::new(known)) {
+        return Ok((*text).to_owned());
+    }
+    let path = name.to_owned();
+    // Opening a named pipe waits for its writer.
+    let read = interrupt::abandoning(|| {
+        let mut bytes = Vec::new();
+        File::open(path)?.take(study::MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+    })?;
+    let name = quoted(&name.to_string_lossy());
+    let bytes = read.map_err(|error| {
+        let names = study::BUILT_IN.map(|(name, _)| name).join(", ");
+        Failure::input(format_args!(
+            "cannot read the study {name}: {error}; give a TOML file, or one of {names}"
+        ))
+    })?;
+    if bytes.len() > study::MAX_BYTES {
+        let limit = study::MAX_BYTES >> 20;
+        return Err(Failure::input(format_args!(
+            "the study {name} is over the limit of {limit} MiB"
+        )));
+    }
+    String::from_utf8(bytes)
+        .map_err(|_| Failure::input(format_args!("the study {name} is not UTF-8; save it as that")))
+}

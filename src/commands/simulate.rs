@@ -1,0 +1,311 @@
+//! `simulate`: one search on a cluster that is not there.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use manyply_common::limits::MAX_WORKERS;
+use manyply_common::{Event, InputError, Mode};
+use manyply_lab::compare::Network;
+use manyply_lab::sim::{Cluster, Simulator};
+use manyply_search::{Backend, Goal, Options, Registry, Request, Run, Searcher, Shape};
+use serde::Serialize;
+
+use crate::cli::failure::Failure;
+use crate::cli::network::{HEADING, NetworkOptions};
+use crate::cli::positions::{PositionOptions, Rules};
+use crate::cli::searching::{LIMITS, Trace, watch};
+use crate::cli::tuning::TuningOptions;
+use crate::cli::{console, human, interrupt, json, placement, units};
+
+const EXAMPLES: &str = "\
+The real scheduler and the real search run on one real core, so a simulation takes about as long
+as all of its virtual cores together. With no limit, a search ends after 20 million nodes.
+
+Examples:
+  manyply simulate chess --depth 8 --workers 8 --threads 8
+  manyply simulate connect4 --depth 20 --workers 64 --latency 1ms --seed 7
+  manyply simulate abalone --depth 6 --threads 48 --split pv
+  manyply simulate connect4:6x5 --solve --workers 16 --slow 0=4 --trace run.json";
+
+const CAVEAT: &str =
+    "This run is simulated: its times are virtual, and leave out memory contention.";
+/// A limit in virtual time would take as many times longer as there are cores.
+const DEFAULT_NODES: u64 = 20_000_000;
+/// The workers or the threads, where a mode needs several and none are given.
+const DEFAULT_COUNT: usize = 8;
+/// How long a real search runs to find the cost of a node.
+const MEASURING_TIME: Duration = Duration::from_millis(500);
+const MOST_SLOWDOWN: f64 = 1000.0;
+
+#[derive(Args, Debug)]
+#[command(after_help = EXAMPLES, allow_negative_numbers = true)]
+pub struct Simulate {
+    #[command(flatten)]
+    position: PositionOptions,
+    /// Find the game's true value, as `solve` does
+    #[arg(long)]
+    solve: bool,
+    /// Give every root move its exact value
+    #[arg(long)]
+    all_moves: bool,
+    /// Print one JSON object, and nothing else
+    #[arg(long)]
+    json: bool,
+    /// Write the run's events as trace-event JSON, which Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+    /// Stop after this depth, in plies
+    #[arg(long, value_name = "N", value_parser = units::depth, help_heading = LIMITS)]
+    depth: Option<u32>,
+    /// Stop after this much virtual time, such as 50ms
+    #[arg(long, value_name = "DURATION", value_parser = units::duration, help_heading = LIMITS)]
+    time: Option<Duration>,
+    /// Stop after about this many nodes, such as 1e6 or 10M
+    #[arg(long, value_name = "N", value_parser = units::count, help_heading = LIMITS)]
+    nodes: Option<u64>,
+    /// sequential, threads, flat or hybrid [default: a manager only for several workers]
+    #[arg(long, help_heading = HEADING)]
+    mode: Option<Mode>,
+    /// Virtual processes [default: 8, or 1 with --threads]
+    #[arg(long, value_name = "N", value_parser = units::workers, help_heading = HEADING)]
+    workers: Option<usize>,
+    /// Virtual threads in each [default: 8, or 1 with --workers]
+    #[arg(long, value_name = "N", value_parser = units::threads, help_heading = HEADING)]
+    threads: Option<usize>,
+    /// The table of the whole cluster, which its workers divide [default: 256MiB]
+    #[arg(long, value_name = "SIZE", value_parser = units::size, help_heading = HEADING)]
+    hash: Option<u64>,
+    #[command(flatten)]
+    network: NetworkOptions,
+    /// The most that a message is delayed at random, beyond the latency
+    #[arg(long, value_name = "DURATION", value_parser = Network::parse_delay, help_heading = HEADING)]
+    jitter: Option<Duration>,
+    /// What a node costs, such as 50ns, or `measure` to time it here [default: a stored cost]
+    #[arg(long, value_name = "DURATION|measure", value_parser = node_time, help_heading = HEADING)]
+    node_time: Option<NodeTime>,
+    /// Make a worker, counted from 0, so many times slower, as in 0=4
+    #[arg(long, value_name = "WORKER=FACTOR", value_parser = slowdown, value_delimiter = ',')]
+    #[arg(help_heading = HEADING)]
+    slow: Vec<(usize, f64)>,
+    #[command(flatten)]
+    tuning: TuningOptions,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum NodeTime {
+    Given(Duration),
+    Measure,
+}
+
+fn node_time(text: &str) -> Result<NodeTime, &'static str> {
+    match units::duration(text) {
+        _ if text.trim().eq_ignore_ascii_case("measure") => Ok(NodeTime::Measure),
+        Ok(time) if !time.is_zero() && time <= Duration::from_secs(1) => Ok(NodeTime::Given(time)),
+        _ => Err("write a time from 1ns to 1s, or the word measure"),
+    }
+}
+
+fn slowdown(text: &str) -> Result<(usize, f64), String> {
+    let (worker, factor) = text.split_once('=').unwrap_or_default();
+    let worker = worker.trim().parse().ok().filter(|&worker| worker < MAX_WORKERS);
+    let factor = factor.trim().parse().ok().filter(|factor| (1.0..=MOST_SLOWDOWN).contains(factor));
+    worker.zip(factor).ok_or_else(|| {
+        format!("write a worker's number, =, and a factor from 1 to {MOST_SLOWDOWN}, as in 0=4")
+    })
+}
+
+/// The object of `--json`.
+#[derive(Serialize)]
+struct Simulated<'a> {
+    #[serde(flatten)]
+    answer: json::Answer<'a>,
+    simulated: bool,
+    speedup: Option<f64>,
+    efficiency: Option<f64>,
+    sequential_seconds: Option<f64>,
+    sequential_nodes: Option<u64>,
+    idle: f64,
+    ccr: f64,
+    latency: f64,
+    bandwidth: u64,
+    seed: u64,
+    note: &'static str,
+}
+
+impl Simulate {
+    pub fn run(self, registry: &Registry) -> Result<(), Failure> {
+        let request = self.request(registry)?;
+        let (record, goal) = (&request.record, request.options.goal);
+        let (shape, network) = (self.shape()?, self.network.over(Network::default()));
+        let hash = placement::table_bytes(self.hash, 1)?;
+        let mut cluster = network.cluster(shape, hash / shape.workers);
+        cluster.jitter = self.jitter.unwrap_or(cluster.jitter);
+        cluster.speeds = self.speeds(shape)?;
+        let trace = self.trace.clone().map(Trace::create).transpose()?;
+        cluster.node_time = match self.node_time {
+            Some(NodeTime::Given(time)) => Some(time),
+            Some(NodeTime::Measure) => Some(measure_node_time(&request, hash)?),
+            None => None,
+        };
+        let mut one_core = network.cluster(Shape::local(1), hash);
+        one_core.node_time = cluster.node_time;
+
+        if !self.json {
+            console::print(human::board(record))?;
+        }
+        let (mut run, reached) = simulate(registry, cluster, &request, !self.json)?;
+        run.shape = shape;
+        let traced = trace.map_or(Ok(()), |trace| trace.write(&run.stats));
+        let baseline = match run.report.complete {
+            true => Some(
+                simulate(registry, one_core, &to_depth(&request, run.report.depth), false)?
+                    .0
+                    .report,
+            ),
+            false => None,
+        };
+        let baseline = baseline.filter(|baseline| baseline.complete);
+        let sequential_seconds = baseline.as_ref().map(|baseline| baseline.elapsed.as_secs_f64());
+        let speedup = sequential_seconds.map(|seconds| seconds / reached.as_secs_f64());
+        let speedup = speedup.filter(|speedup| speedup.is_finite());
+        let searching = run.stats.searching().as_secs_f64();
+        let result = Simulated {
+            answer: json::Answer::new(&run, self.all_moves, None),
+            simulated: true,
+            speedup,
+            efficiency: speedup.map(|speedup| speedup / shape.cores() as f64),
+            sequential_seconds,
+            sequential_nodes: baseline.map(|baseline| baseline.nodes),
+            idle: run.stats.idle_share(run.report.elapsed),
+            ccr: if searching > 0.0 {
+                run.stats.communicating().as_secs_f64() / searching
+            } else {
+                0.0
+            },
+            latency: network.latency.as_secs_f64(),
+            bandwidth: network.bandwidth,
+            seed: network.seed,
+            note: CAVEAT,
+        };
+        let printed = if self.json {
+            console::print_json(&result)
+        } else {
+            let summary = human::summary(record, &run, goal, Some(hash / shape.workers));
+            console::print(format_args!("{summary}\n{}", figures(&result, &run, network)))
+        };
+        traced.and(printed).and(interrupt::check())
+    }
+
+    fn request(&self, registry: &Registry) -> Result<Request, InputError> {
+        let (goal, rules) = match self.solve {
+            true => (Goal::Solve, Rules::Unrestricted),
+            false => (Goal::Search, Rules::AsNamed),
+        };
+        let unlimited = !self.solve && self.depth.is_none() && self.time.is_none();
+        let mut options = Options::new(goal);
+        (options.depth, options.time) = (self.depth, self.time);
+        options.nodes = self.nodes.or(unlimited.then_some(DEFAULT_NODES));
+        (options.all_moves, options.trace) = (self.all_moves, self.trace.is_some());
+        self.tuning.apply(&mut options);
+        Ok(Request { record: self.position.record(registry, rules)?, options })
+    }
+
+    /// No default depends on this machine, so that a seed gives the same run everywhere.
+    fn shape(&self) -> Result<Shape, InputError> {
+        let mode = self.mode.unwrap_or(match (self.workers, self.threads) {
+            (None, None) => Mode::Hybrid,
+            (None | Some(1), threads) => Shape::local(threads.unwrap_or(1)).mode,
+            (Some(workers), threads) => Shape::cluster(workers, threads.unwrap_or(1)).mode,
+        });
+        let several = |count: Option<usize>, modes: [Mode; 2]| {
+            count.or(modes.contains(&mode).then_some(DEFAULT_COUNT))
+        };
+        let workers = several(self.workers, [Mode::Flat, Mode::Hybrid]);
+        placement::shape(Some(mode), workers, several(self.threads, [Mode::Threads, Mode::Hybrid]))
+    }
+
+    fn speeds(&self, shape: Shape) -> Result<Vec<f64>, InputError> {
+        let mut speeds = vec![1.0; shape.workers];
+        for &(worker, factor) in &self.slow {
+            *speeds.get_mut(worker).ok_or_else(|| {
+                let last = shape.workers - 1;
+                InputError::new(format_args!(
+                    "--slow names worker {worker}, but they run from 0 to {last}"
+                ))
+            })? = 1.0 / factor;
+        }
+        Ok(speeds)
+    }
+}
+
+/// The run, and when it finished its last depth. A limit may end it well after that.
+fn simulate(
+    registry: &Registry,
+    cluster: Cluster,
+    request: &Request,
+    shows_depths: bool,
+) -> Result<(Run, Duration), Failure> {
+    let mut simulator = Simulator::new(registry, cluster)?;
+    let Options { goal, time, nodes, .. } = request.options;
+    let mut reached = None;
+    let run = watch(goal, shows_depths, |observer| {
+        simulator.measure(request, interrupt::flag(), &mut |event| {
+            if let Event::Depth(report) = &event {
+                reached = Some(report.elapsed);
+            }
+            observer(event);
+        })
+    })?;
+    let is_limited = goal == Goal::Search && (time.is_some() || nodes.is_some());
+    let reached = reached.filter(|_| is_limited).unwrap_or(run.report.elapsed);
+    Ok((run, reached))
+}
+
+/// The work of a finished `request`, with no other limit than the `depth` that it reached.
+fn to_depth(request: &Request, depth: u32) -> Request {
+    let mut options = Options { time: None, nodes: None, trace: false, ..request.options.clone() };
+    if options.goal == Goal::Search {
+        options.depth = Some(depth.max(1));
+    }
+    Request { record: request.record.clone(), options }
+}
+
+/// What a node of `request` costs on one thread of this machine.
+fn measure_node_time(request: &Request, hash: usize) -> Result<Duration, Failure> {
+    let mut searcher = Searcher::new(1, hash)?;
+    searcher.clear_tables()?;
+    let options = Options { time: Some(MEASURING_TIME), trace: false, ..request.options.clone() };
+    let request = Request { record: request.record.clone(), options };
+    let run = searcher.measure(&request, interrupt::flag(), &mut |_| {})?;
+    let nanoseconds = run.stats.searching().as_nanos() as f64 / run.report.nodes.max(1) as f64;
+    let time = Duration::from_nanos(nanoseconds.round().max(1.0) as u64);
+    console::note(format_args!("to repeat this run, give --node-time {}ns", time.as_nanos()));
+    Ok(time)
+}
+
+/// The lines that follow those of a search.
+fn figures(result: &Simulated, run: &Run, network: Network) -> String {
+    let mut lines = Vec::new();
+    if let Simulated { speedup: Some(speedup), sequential_seconds: Some(seconds), .. } = *result {
+        let nodes = human::counted(result.sequential_nodes.unwrap_or(0), "node", "nodes");
+        let time = human::time(Duration::from_secs_f64(seconds));
+        lines.push(human::field("sequential", format_args!("{nodes} in {time}")));
+        let cores = human::counted(run.shape.cores() as u64, "virtual core", "virtual cores");
+        let efficiency = result.efficiency.unwrap_or(0.0) * 100.0;
+        lines.push(human::field(
+            "speed-up",
+            format_args!("{speedup:.2} on {cores} ({efficiency:.0}% efficiency)"),
+        ));
+    }
+    lines.push(human::field("idle", format_args!("{:.1}%", result.idle * 100.0)));
+    if !run.stats.traffic.is_empty() {
+        let messages = run.stats.traffic.values().map(|sent| sent.messages).sum();
+        let messages = human::counted(messages, "message", "messages");
+        lines.push(human::field(
+            "network",
+            format_args!("{messages}, CCR {:.4} ({network})", result.ccr),
+        ));
+    }
+    format!("{}\n\n{CAVEAT}", lines.join("\n"))
+}
