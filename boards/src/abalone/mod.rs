@@ -87,6 +87,10 @@ impl Game for Abalone {
         .to_owned()
     }
 
+    fn node_nanos(&self) -> u32 {
+        90
+    }
+
     fn start(&self) -> Position {
         notation::read_position(self.layout.text()).expect("the layouts are valid positions")
     }

@@ -35,6 +35,10 @@ impl Game for Chess {
         "chess".to_owned()
     }
 
+    fn node_nanos(&self) -> u32 {
+        300
+    }
+
     fn start(&self) -> Position {
         Position::new(Board::startpos(), 0)
     }

@@ -84,6 +84,10 @@ impl<B: Bits, const FIXED: bool> Game for Connect4<B, FIXED> {
         }
     }
 
+    fn node_nanos(&self) -> u32 {
+        80
+    }
+
     fn start(&self) -> Position<B> {
         self.position(B::NONE, B::NONE)
     }

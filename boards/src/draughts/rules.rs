@@ -44,6 +44,10 @@ impl<W: Word, const CZECH: bool> Game for Draughts<W, CZECH> {
         name
     }
 
+    fn node_nanos(&self) -> u32 {
+        110
+    }
+
     fn start(&self) -> Position<W> {
         let (size, home) = (self.board.size, self.board.home_rows());
         let side = if CZECH { Side::White } else { Side::Black };

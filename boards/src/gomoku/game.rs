@@ -85,6 +85,10 @@ impl<const WORDS: usize> Game for Gomoku<WORDS> {
         self.name_with(self.board.layout.near)
     }
 
+    fn node_nanos(&self) -> u32 {
+        600
+    }
+
     fn start(&self) -> Self::Position {
         self.board.start.clone()
     }

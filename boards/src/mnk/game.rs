@@ -107,6 +107,10 @@ impl<T: Tracker<WORDS>, const WORDS: usize> Game for Mnk<T, WORDS> {
         }
     }
 
+    fn node_nanos(&self) -> u32 {
+        200
+    }
+
     fn start(&self) -> Self::Position {
         Position { stones: Stones::NONE, lines: self.tracker.start() }
     }

@@ -69,6 +69,10 @@ impl Game for Tree {
         self.shape.name()
     }
 
+    fn node_nanos(&self) -> u32 {
+        40 + 3 * self.shape.work
+    }
+
     fn start(&self) -> Node {
         let mut random = Seeded::new(self.shape.seed);
         let hash = [random.next_u64(), random.next_u64()];

@@ -136,6 +136,10 @@ impl<const WORDS: usize> Game for Treblecross<WORDS> {
         }
     }
 
+    fn node_nanos(&self) -> u32 {
+        300
+    }
+
     fn start(&self) -> Strip<WORDS> {
         self.strip(Cells::NONE)
     }

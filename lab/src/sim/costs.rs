@@ -1,12 +1,14 @@
 //! What the simulator charges, in nanoseconds. A node's cost is the game's own figure.
 //!
-//! `cargo bench --bench costs` measures each of these. They are constants, not measured anew in
+//! `cargo bench --workspace --bench costs` measures each of these. They are constants, not measured anew in
 //! each run, so that a seed gives the same simulation everywhere.
 
 /// Opening and closing a split point.
 pub const SPLIT: u64 = 350;
 /// Finding another thread's split point and taking a move from it.
-pub const STEAL: u64 = 600;
+pub const STEAL: u64 = LINES_PER_STEAL * WAKE_SPINNING;
+/// The cache lines that a steal takes from another core: the shelf, the deal, the node and its moves.
+pub const LINES_PER_STEAL: u64 = 6;
 /// Setting a job up and handing in its result, without the messages.
 pub const JOB: u64 = 3_000;
 /// From the wake-up of a thread that is spinning until it runs.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use manyply_common::{Event, InputError, Seeded};
 use manyply_manager::{Command, Scheduler, WorkerId};
@@ -16,7 +16,7 @@ use manyply_search::{
 use manyply_worker::{Desk, Wiring, hello};
 
 use super::cores::{Clock, Cores};
-use super::{Cluster, User, costs};
+use super::{Cluster, Simulator, User, costs};
 
 const SEARCH: u64 = 1;
 /// What TCP, HTTP/2 and gRPC add to a message.
@@ -115,12 +115,11 @@ struct World<'a> {
 }
 
 pub(super) fn run(
-    registry: &Registry,
-    cluster: &Cluster,
-    tables: &[Arc<Table>],
+    simulator: &mut Simulator,
     request: &Request,
     user: &mut User<'_>,
 ) -> Result<Run, SearchError> {
+    let Simulator { registry, cluster, tables, scheduling } = simulator;
     let mut world = World::new(registry, cluster, tables, request)?;
     let (mut progress, mut idle_turns) = (None, 0);
     loop {
@@ -143,7 +142,7 @@ pub(super) fn run(
             if user.interrupts() {
                 world.scheduler.interrupt(SEARCH);
             }
-            for command in world.run_manager(manager) {
+            for command in world.run_manager(manager, scheduling) {
                 match command {
                     Command::Tell(_, Event::Progress(latest)) => progress = Some(latest),
                     Command::Tell(_, event) => (user.observer)(event),
@@ -256,15 +255,17 @@ impl<'a> World<'a> {
     }
 
     /// One turn of the manager from `start`, on its one core. Returns the commands that are not messages.
-    fn run_manager(&mut self, start: u64) -> Vec<Command> {
-        let steps = self.scheduler.steps();
+    fn run_manager(&mut self, start: u64, real: &mut (Duration, u64)) -> Vec<Command> {
+        let (steps, began) = (self.scheduler.steps(), Instant::now());
         let mut now = start
             + self.inbox.iter().map(|(_, body)| costs::message(body.encoded_len())).sum::<u64>();
         for (worker, body) in self.inbox.drain(..) {
             self.scheduler.receive(Duration::from_nanos(now), worker as WorkerId, body);
         }
         let commands = self.scheduler.step(Duration::from_nanos(now));
-        now += 1 + costs::SCHEDULER_STEP * (self.scheduler.steps() - steps);
+        let steps = self.scheduler.steps() - steps;
+        *real = (real.0 + began.elapsed(), real.1 + steps);
+        now += 1 + costs::SCHEDULER_STEP * steps;
         let mut others = Vec::new();
         for command in commands {
             let Command::Send(worker, body) = command else {

@@ -96,15 +96,27 @@ pub struct Simulator {
     registry: Registry,
     cluster: Cluster,
     tables: Vec<Arc<Table>>,
+    /// The real time that the scheduler has taken, and its steps.
+    scheduling: (Duration, u64),
 }
 
 impl Simulator {
     /// The simulator of `cluster`, whose workers know the games of `registry`.
     pub fn new(registry: &Registry, cluster: Cluster) -> Result<Self, SearchError> {
         cluster.validate()?;
-        let mut simulator = Self { registry: registry.clone(), cluster, tables: Vec::new() };
+        let mut simulator = Self {
+            registry: registry.clone(),
+            cluster,
+            tables: Vec::new(),
+            scheduling: Default::default(),
+        };
         simulator.clear_tables()?;
         Ok(simulator)
+    }
+
+    /// The real seconds that a step of the scheduler has taken, from which its cost is set.
+    pub fn real_step_time(&self) -> f64 {
+        self.scheduling.0.as_secs_f64() / self.scheduling.1 as f64
     }
 }
 
@@ -119,7 +131,7 @@ impl Backend for Simulator {
         let mut user =
             User { interrupt, observer, turns: 0, next_progress: Instant::now() + PROGRESS_PERIOD };
         if self.cluster.managed {
-            managed::run(&self.registry, &self.cluster, &self.tables, request, &mut user)
+            managed::run(self, request, &mut user)
         } else {
             unmanaged::run(&self.cluster, &self.tables[0], request, &mut user)
         }

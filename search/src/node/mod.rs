@@ -145,7 +145,7 @@ impl<'a, G: Game> Walker<'a, G> {
             crew.publish_nodes(self.thread, self.nodes);
             crew.feed.count(crew, REPORT_NODES);
             if self.nodes * crew.threads as u64 >= SHORT_SEARCH_NODES {
-                self.table.grow();
+                self.table.grow_a_little();
             }
         }
         let alarms = crew.alarms();

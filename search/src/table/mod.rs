@@ -6,6 +6,7 @@ mod salts;
 mod share;
 
 use std::io;
+use std::sync::Once;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
 
@@ -20,6 +21,7 @@ pub(crate) use share::encode;
 
 /// A short search uses only this much, in small pages, and never pays for touching the rest.
 const STARTING_BYTES: usize = 4 << 20;
+const HUGE_PAGE_BYTES: usize = 2 << 20;
 /// The nodes after which a search is no longer short.
 pub(crate) const SHORT_SEARCH_NODES: u64 = 1 << 19;
 
@@ -66,6 +68,9 @@ pub struct Table {
     memory: MmapRaw,
     /// How many buckets are in use.
     active: AtomicUsize,
+    /// How many huge pages' worth have been touched.
+    touched: AtomicUsize,
+    prepared: Once,
     generation: AtomicU8,
 }
 
@@ -76,6 +81,8 @@ impl Table {
         Ok(Self {
             memory: MmapMut::map_anon(bytes)?.into(),
             active: AtomicUsize::new(bytes.min(STARTING_BYTES) / size_of::<Bucket>()),
+            touched: AtomicUsize::new(STARTING_BYTES / HUGE_PAGE_BYTES),
+            prepared: Once::new(),
             generation: AtomicU8::new(0),
         })
     }
@@ -86,16 +93,38 @@ impl Table {
     }
 
     /// Starts to use all of it, on huge pages. Entries stored until now are no longer found.
-    ///
-    /// The threads then fault the pages in as they meet them, and so in parallel.
     pub fn grow(&self) {
-        if self.active.load(Relaxed) < self.buckets().len() {
+        self.prepare_pages();
+        self.active.store(self.buckets().len(), Relaxed);
+    }
+
+    /// Touches one more huge page, and grows once all are touched.
+    ///
+    /// A first touch can take milliseconds. Taken one at a time, they are shared among the threads,
+    /// and no thread is kept long from a cancel or a time limit.
+    pub(crate) fn grow_a_little(&self) {
+        let buckets = self.buckets();
+        if self.active.load(Relaxed) < buckets.len() {
+            self.prepare_pages();
+            let mut pages = buckets.chunks(HUGE_PAGE_BYTES / size_of::<Bucket>());
+            match pages.nth(self.touched.fetch_add(1, Relaxed)) {
+                // Each small page too, in case the system has no huge one to give.
+                Some(page) => page
+                    .iter()
+                    .step_by(4096 / size_of::<Bucket>())
+                    .for_each(|bucket| bucket.0[0].write(0, Entry(0))),
+                None => self.grow(),
+            }
+        }
+    }
+
+    fn prepare_pages(&self) {
+        self.prepared.call_once(|| {
             // Without huge pages the table is slower, but no less right.
             #[cfg(target_os = "linux")]
             let _ = self.memory.advise(memmap2::Advice::HugePage);
             crate::machine::interleave(self.memory.as_mut_ptr(), self.memory.len());
-            self.active.store(self.buckets().len(), Relaxed);
-        }
+        });
     }
 
     /// Empties and touches one of `parts` equal parts, so that threads can share the work.

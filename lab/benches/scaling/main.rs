@@ -1,0 +1,188 @@
+//! Simulated speed-ups on a fixed suite: time to the same depth, against the sequential search.
+//!
+//! Each position is searched to the first depth that takes one thread `--nodes` nodes. A cluster has
+//! the same total table as the sequential run. All times are virtual, so a busy machine changes nothing.
+
+mod suite;
+
+use std::error::Error;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use clap::Parser;
+use manyply_common::{Event, Partition, Report, Split};
+use manyply_lab::sim::{Cluster, Simulator};
+use manyply_search::{Backend, Record, Request, Run, Shape};
+use rayon::prelude::*;
+
+type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
+
+#[derive(Parser)]
+struct Arguments {
+    /// The games [default: all of the suite]
+    #[arg(long, value_delimiter = ',')]
+    games: Vec<String>,
+    /// Workers x threads. One worker has no manager
+    #[arg(long, value_delimiter = ',', default_value = "1x16,1x64,8x8,64x1", value_parser = shape)]
+    shapes: Vec<Shape>,
+    /// The least sequential nodes of a position, in millions
+    #[arg(long, default_value_t = 100.0)]
+    nodes: f64,
+    /// How many positions of each game
+    #[arg(long, default_value_t = 4)]
+    positions: usize,
+    /// One way
+    #[arg(long, default_value = "100us", value_parser = humantime::parse_duration)]
+    latency: Duration,
+    /// All tables together
+    #[arg(long, default_value = "1GiB")]
+    hash: ByteSize,
+    #[arg(long, default_value_t)]
+    split: Split,
+    #[arg(long, default_value_t)]
+    partition: Partition,
+    /// Print each position's run too
+    #[arg(long)]
+    verbose: bool,
+    /// Cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+fn shape(text: &str) -> Outcome<Shape> {
+    let (workers, threads) = text.split_once('x').ok_or("write workers x threads, as in 8x8")?;
+    let (workers, threads) = (workers.parse()?, threads.parse()?);
+    Ok(if workers == 1 { Shape::local(threads) } else { Shape::cluster(workers, threads) })
+}
+
+/// One position, with its sequential result.
+struct Baseline {
+    game: &'static str,
+    request: Request,
+    report: Report,
+}
+
+/// One run's speed-up, nodes over the sequential nodes, idle share and manager's load.
+type Figures = [f64; 4];
+
+impl Arguments {
+    fn simulator(&self, shape: Shape) -> Outcome<Simulator> {
+        let cluster = Cluster::new(shape, self.hash.as_u64() as usize / shape.workers);
+        Ok(Simulator::new(&manyply_boards::games(), Cluster { latency: self.latency, ..cluster })?)
+    }
+
+    fn baseline(&self, game: &'static str, share: f64, position: &str) -> Outcome<Baseline> {
+        let record = Record::parse(&manyply_boards::games().open(game)?, position)?;
+        let request = Request::search(record).depth(255);
+        let (reached, mut found) = (AtomicBool::new(false), None);
+        self.simulator(Shape::local(1))?.measure(&request, &reached, &mut |event| {
+            if let Event::Depth(report) = event
+                && report.nodes as f64 >= share * self.nodes * 1e6
+                && !reached.swap(true, Ordering::Relaxed)
+            {
+                found = Some(report);
+            }
+        })?;
+        let report =
+            found.ok_or_else(|| format!("{game} {position} is solved within the node budget"))?;
+        let mut request = request.depth(report.depth).split(self.split);
+        request.options.partition = self.partition;
+        Ok(Baseline { game, request, report })
+    }
+
+    fn measure(&self, baseline: &Baseline, shape: Shape) -> Outcome<Figures> {
+        let Run { report, stats, .. } = self.simulator(shape)?.measure(
+            &baseline.request,
+            &AtomicBool::new(false),
+            &mut |_| {},
+        )?;
+        let alone = &baseline.report;
+        if (report.score, report.best_move()) != (alone.score, alone.best_move()) {
+            return Err(format!(
+                "{shape:?} disagrees with the sequential search: {report:?}, {alone:?}"
+            )
+            .into());
+        }
+        let figures = [
+            alone.elapsed.div_duration_f64(report.elapsed),
+            report.nodes as f64 / alone.nodes as f64,
+            stats.idle_share(report.elapsed),
+            stats.manager.div_duration_f64(report.elapsed),
+        ];
+        if self.verbose {
+            let messages: Vec<_> = stats
+                .traffic
+                .iter()
+                .map(|(kind, traffic)| format!("{kind} {}", traffic.messages))
+                .collect();
+            let size = format!("depth {}, {:.0} M nodes", alone.depth, alone.nodes as f64 / 1e6);
+            eprintln!(
+                "{}  {size}, {:.0?}; {}",
+                row(baseline.game, shape, figures),
+                report.elapsed,
+                messages.join(", ")
+            );
+        }
+        Ok(figures)
+    }
+}
+
+fn row(game: &str, shape: Shape, [speedup, nodes, idle, manager]: Figures) -> String {
+    let shape = format!("{}x{}", shape.workers, shape.threads);
+    let [extra, idle, manager] =
+        [nodes - 1.0, idle, manager].map(|share| format!("{:.0}%", 100.0 * share));
+    format!("{game:<10}{shape:>7}{speedup:>10.1}{extra:>13}{idle:>7}{manager:>9}")
+}
+
+fn main() -> Outcome<()> {
+    let mut arguments = Arguments::parse();
+    if cfg!(debug_assertions) {
+        println!("A debug build: this is only a smoke test.");
+        (arguments.nodes, arguments.positions, arguments.hash) = (0.05, 1, ByteSize::mib(16));
+    }
+    let chosen =
+        |game: &str| arguments.games.is_empty() || arguments.games.iter().any(|name| name == game);
+    let games: Vec<_> = suite::SUITE.into_iter().filter(|(game, ..)| chosen(game)).collect();
+    let positions: Vec<_> = games
+        .iter()
+        .flat_map(|&(game, share, texts)| {
+            texts.into_iter().take(arguments.positions).map(move |text| (game, share, text))
+        })
+        .collect();
+    let runs: Vec<(&str, Vec<Figures>)> = positions
+        .par_iter()
+        .with_max_len(1)
+        .map(|&(game, share, text)| {
+            let baseline = arguments.baseline(game, share, text)?;
+            let figures = arguments
+                .shapes
+                .par_iter()
+                .with_max_len(1)
+                .map(|&shape| arguments.measure(&baseline, shape));
+            Ok((game, figures.collect::<Outcome<_>>()?))
+        })
+        .collect::<Outcome<_>>()?;
+
+    println!("Simulated, without memory contention. Speed-ups and nodes are geometric means.");
+    println!("game        shape  speed-up  extra nodes   idle  manager");
+    for (column, &shape) in arguments.shapes.iter().enumerate() {
+        for &(game, ..) in &games {
+            let own: Vec<_> = runs
+                .iter()
+                .filter(|(name, _)| *name == game)
+                .map(|(_, figures)| figures[column])
+                .collect();
+            let mean =
+                |of: &dyn Fn(&Figures) -> f64| own.iter().map(of).sum::<f64>() / own.len() as f64;
+            let means = [
+                mean(&|run| run[0].ln()).exp(),
+                mean(&|run| run[1].ln()).exp(),
+                mean(&|run| run[2]),
+                mean(&|run| run[3]),
+            ];
+            println!("{}", row(game, shape, means));
+        }
+    }
+    Ok(())
+}
