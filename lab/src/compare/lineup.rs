@@ -97,6 +97,10 @@ impl Lineup {
             return Ok(());
         }
         let name = self.series_name(series);
+        if series.name.is_some() {
+            // This is shorter than the list of its switches.
+            self.enter(Setup::sequential(series.switches), format!("{name} (sequential)"))?;
+        }
         // Two machines of four cores and one of eight would fall on the same point of one curve.
         let curve_per_machines = series.machines.len() > 1 && series.cores.len() > 1;
         for machines in series.machines.chunks(if curve_per_machines { 1 } else { usize::MAX }) {

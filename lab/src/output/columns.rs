@@ -7,6 +7,8 @@ use crate::figures::{bytes, count, counted, number, percent, time};
 
 /// What stands for a figure that does not exist.
 const NONE: &str = "–";
+/// The most rows that a table of moves sets side by side.
+const ROWS_ACROSS: usize = 13;
 
 /// A column of a trial's table.
 pub(crate) struct Column {
@@ -98,21 +100,28 @@ pub(crate) fn rows(trial: &Trial) -> Grid {
     [headings.map(str::to_owned).collect()].into_iter().chain(trial.rows.iter().map(line)).collect()
 }
 
-/// A line for each move of a game, with its time in each row. One search has no such table.
-pub(crate) fn moves(trial: &Trial) -> Option<Grid> {
-    let numbers = trial.rows.iter().map(|row| format!("#{}", row.index + 1));
-    let mut grid =
-        vec![["ply", "move", "score"].map(str::to_owned).into_iter().chain(numbers).collect()];
-    for (ply, answer) in trial.answers.iter().enumerate() {
-        let mut line = vec![
-            (ply + 1).to_string(),
-            printable(answer.best_move.as_deref().unwrap_or(NONE)),
-            answer.score.map_or(NONE.to_owned(), |score| score.to_string()),
-        ];
-        line.extend(trial.rows.iter().map(|row| time(row.moves[ply].seconds)));
-        grid.push(line);
+/// Tables with a line for each move of a game, and its time in each row. One search has none.
+pub(crate) fn moves(trial: &Trial) -> Vec<Grid> {
+    let table = |rows: &[Row]| {
+        let numbers = rows.iter().map(|row| format!("#{}", row.index + 1));
+        let mut grid =
+            vec![["ply", "move", "score"].map(str::to_owned).into_iter().chain(numbers).collect()];
+        for (ply, answer) in trial.answers.iter().enumerate() {
+            let mut line = vec![
+                (ply + 1).to_string(),
+                printable(answer.best_move.as_deref().unwrap_or(NONE)),
+                answer.score.map_or(NONE.to_owned(), |score| score.to_string()),
+            ];
+            line.extend(rows.iter().map(|row| time(row.moves[ply].seconds)));
+            grid.push(line);
+        }
+        grid
+    };
+    if trial.work.plies == 1 {
+        return Vec::new();
     }
-    (trial.work.plies > 1).then_some(grid)
+    let tables = trial.rows.len().div_ceil(ROWS_ACROSS);
+    trial.rows.chunks(trial.rows.len().div_ceil(tables)).map(table).collect()
 }
 
 /// What every row found, and the switches that they all share.

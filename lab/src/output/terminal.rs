@@ -22,7 +22,7 @@ pub fn trial(section: &Section) -> String {
     if let Some(trial) = section.trials.last() {
         parts.push(format!("{}\n{}", trial.work.title(), columns::verdict(trial)));
         parts.push(table(columns::rows(trial)));
-        parts.extend(columns::moves(trial).map(table));
+        parts.extend(columns::moves(trial).into_iter().map(table));
     }
     parts.join("\n\n")
 }

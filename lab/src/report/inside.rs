@@ -65,7 +65,7 @@ pub fn run(row: &Row) -> Vec<Figure> {
     if !row.stats.traffic.is_empty() {
         let lanes = row.stats.traffic.iter().map(|(kind, sent)| {
             let messages = sent.messages as f64;
-            bar(kind.clone(), messages, format!("{}, {}", count(messages), bytes(sent.bytes)), row)
+            bar(kind.clone(), messages, format!("{} ({})", count(messages), bytes(sent.bytes)), row)
         });
         let title = Title { what: "Messages by kind, with their bytes", subject: row.label() };
         let format = |value: f64| if value < 1e3 { number(value) } else { count(value) };

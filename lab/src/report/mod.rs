@@ -99,7 +99,7 @@ impl Report {
         self.table(&columns::rows(trial), |index| trial.rows[index].setup.is_simulated());
         self.gallery(scaling::by_cores(section, trial));
         self.gallery(scaling::by_move(section, trial));
-        if let Some(moves) = columns::moves(trial) {
+        for moves in columns::moves(trial) {
             self.table(&moves, |_| false);
         }
         if trial.detailed {
