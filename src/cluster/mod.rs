@@ -1,6 +1,8 @@
 //! Searches through a manager: one that is running, or one started for this command.
 
+mod background;
 mod remote;
+pub mod sockets;
 mod spawned;
 pub mod tether;
 

@@ -1,5 +1,7 @@
 //! The client of a manager.
 
+use std::collections::HashSet;
+use std::future::pending;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -8,11 +10,11 @@ use manyply_proto::v1::manager_client::ManagerClient;
 use manyply_proto::v1::search_update::Update;
 use manyply_proto::{Authorized, KEEPALIVE, MAX_MESSAGE_BYTES, describe, dial, v1};
 use manyply_search::{Backend, Request, Run, SearchError};
-use tokio::runtime::Runtime;
 use tokio::time::timeout;
 use tonic::{Code, Status};
 
 use super::Token;
+use super::background::Background;
 
 /// How soon an interrupt is seen.
 const WATCH_PERIOD: Duration = Duration::from_millis(10);
@@ -40,13 +42,17 @@ pub struct Remote {
     client: ManagerClient<Authorized>,
     address: String,
     most_workers: u32,
-    runtime: Runtime,
+    /// The notices passed on so far, which a file's every line would otherwise repeat.
+    notices: HashSet<String>,
+    /// It answers the manager's pings while the command waits for its input or its reader.
+    runtime: Background,
 }
 
 impl Remote {
     /// Connects to the manager at `HOST:PORT`, and makes sure that it answers.
     pub fn connect(address: &str, token: Option<Token>) -> Result<Self, ConnectError> {
-        let runtime = super::runtime().map_err(|error| ConnectError::Other(error.into()))?;
+        let runtime = Background::start("client", pending::<()>())
+            .map_err(|error| ConnectError::Other(error.into()))?;
         let unreachable = |reason: String| {
             ConnectError::Unreachable(format!("cannot reach a manager at {address}: {reason}"))
         };
@@ -65,7 +71,8 @@ impl Remote {
         };
         let greeted = runtime.block_on(async { timeout(2 * KEEPALIVE, greet).await });
         let client = greeted.map_err(|_| unreachable("it does not answer".to_owned()))??;
-        Ok(Self { client, address: address.to_owned(), most_workers: 0, runtime })
+        let (address, notices) = (address.to_owned(), HashSet::new());
+        Ok(Self { client, address, most_workers: 0, notices, runtime })
     }
 
     /// The manager's workers, but for its own standby.
@@ -105,7 +112,7 @@ impl Backend for Remote {
     ) -> Result<Run, SearchError> {
         request.validate()?;
         let wire = v1::SearchRequest { workers: self.most_workers, ..request.into() };
-        let client = &mut self.client;
+        let (client, notices) = (&mut self.client, &mut self.notices);
         let follow = async {
             let mut updates = client.search(wire).await?.into_inner();
             let mut id = None;
@@ -121,6 +128,7 @@ impl Backend for Remote {
                 {
                     Some(Update::Accepted(accepted)) => id = Some(accepted),
                     Some(Update::Result(result)) => return Ok(result.into()),
+                    Some(Update::Notice(notice)) if !notices.insert(notice.clone()) => {}
                     update => {
                         update.and_then(Update::into_event).into_iter().for_each(&mut *observer)
                     }

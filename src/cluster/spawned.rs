@@ -1,28 +1,30 @@
 //! Flat and hybrid runs: a manager in this process, and worker processes on loopback.
 
 use std::io;
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::Ipv4Addr;
 use std::sync::atomic::AtomicBool;
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use manyply_common::Event;
 use manyply_search::machine::Topology;
 use manyply_search::{Backend, Registry, Request, Run, SearchError, Shape};
-use tokio::sync::oneshot;
 
+use super::background::Background;
 use super::tether::{Launcher, Tethered};
-use super::{Remote, Token};
+use super::{Remote, Token, sockets};
 
 /// How long to wait for the next worker to join.
 const JOIN_TIMEOUT: Duration = Duration::from_secs(30);
+/// This process holds each worker's connection and its standard input.
+const FILES_PER_WORKER: usize = 2;
 
 /// A cluster that lasts as long as this value.
 pub struct Spawned {
     client: Remote,
     // The workers go before their manager, so that they never see it vanish.
     _workers: Workers,
-    _manager: ManagerThread,
+    _manager: Background,
 }
 
 struct Workers(Vec<Tethered>);
@@ -33,17 +35,6 @@ impl Drop for Workers {
     }
 }
 
-struct ManagerThread(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
-
-impl Drop for ManagerThread {
-    fn drop(&mut self) {
-        if let Some((running, thread)) = self.0.take() {
-            drop(running);
-            _ = thread.join();
-        }
-    }
-}
-
 impl Spawned {
     /// Starts the processes of `shape`, each with a table of `table_bytes`, and waits for them all.
     pub fn start(
@@ -51,14 +42,29 @@ impl Spawned {
         shape: Shape,
         table_bytes: usize,
     ) -> Result<Self, SearchError> {
-        let (listener, token) = (TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?, random_token()?);
+        let room = sockets::make_room(FILES_PER_WORKER);
+        if shape.workers > room {
+            return Err(SearchError::Failed(format!(
+                "the limit on open files has room for {room} workers, not {}; give fewer \
+                 --workers, or raise the hard limit that `ulimit -Hn` shows",
+                shape.workers
+            )));
+        }
+        let listener = sockets::listen(&[(Ipv4Addr::LOCALHOST, 0).into()])?;
+        let token = random_token()?;
         let launcher = Launcher {
             manager: listener.local_addr()?,
             token: Some(token.clone()),
             threads: shape.threads,
             table_bytes,
         };
-        let manager = serve(registry, listener, &launcher)?;
+        let settings = manyply_manager::Settings {
+            registry: registry.clone(),
+            token: Some(token.clone()),
+            start_standby: launcher.clone().standby(),
+        };
+        // A manager that fails shows as a lost connection, to the client that reports it.
+        let manager = Background::start("manager", manyply_manager::serve(listener, settings))?;
 
         let mut workers = Workers(Vec::new());
         for node in Topology::read().place(shape.workers, shape.threads) {
@@ -93,27 +99,6 @@ fn random_token() -> io::Result<Token> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
     Token::new(&format!("{:032x}", u128::from_le_bytes(bytes))).map_err(io::Error::other)
-}
-
-fn serve(
-    registry: &Registry,
-    listener: TcpListener,
-    launcher: &Launcher,
-) -> io::Result<ManagerThread> {
-    let (registry, token) = (registry.clone(), launcher.token.clone());
-    let settings =
-        manyply_manager::Settings { registry, token, start_standby: launcher.clone().standby() };
-    let (runtime, (running, stopped)) = (super::runtime()?, oneshot::channel());
-    let thread = thread::Builder::new().name("manager".to_owned()).spawn(move || {
-        runtime.block_on(async {
-            // A manager that fails shows as a lost connection, to the client that reports it.
-            tokio::select! {
-                _ = manyply_manager::serve(listener, settings) => {}
-                _ = stopped => {}
-            }
-        });
-    })?;
-    Ok(ManagerThread(Some((running, thread))))
 }
 
 impl Backend for Spawned {

@@ -1,17 +1,17 @@
 //! `manager`: the long-running service.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use clap::Args;
-use manyply_common::limits::MAX_THREADS;
+use manyply_common::limits::{MAX_THREADS, MAX_WORKERS};
 use manyply_search::{Registry, machine};
 
 use crate::cli::failure::Failure;
 use crate::cli::{placement, units};
-use crate::cluster;
 use crate::cluster::tether::Launcher;
+use crate::cluster::{self, sockets};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -59,7 +59,8 @@ impl Manager {
                 self.listen
             )));
         }
-        let listener = TcpListener::bind(&*addresses).map_err(cannot_listen)?;
+        let room = sockets::make_room(1);
+        let listener = sockets::listen(&addresses).map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
         if let Some(path) = &self.address_file {
             write_whole(path, &format!("{}\n", for_others(address)))
@@ -67,6 +68,12 @@ impl Manager {
         }
         cluster::log_to_stderr();
         tracing::info!(%address, token = token.is_some(), "listening");
+        if room < MAX_WORKERS {
+            tracing::warn!(
+                "the limit on open files has room for {room} workers; for more, raise the hard \
+                 limit that `ulimit -Hn` shows"
+            );
+        }
 
         let threads = self.threads.unwrap_or_else(machine::cores).min(MAX_THREADS);
         let launcher = Launcher {

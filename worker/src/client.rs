@@ -3,14 +3,14 @@
 use std::hash::{BuildHasher, RandomState};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 use manyply_common::InputError;
 use manyply_proto::v1::work_client::WorkClient;
 use manyply_proto::v1::{self, from_worker, to_worker};
 use manyply_proto::{MAX_MESSAGE_BYTES, Token, describe, dial, nanos};
-use manyply_search::pool::{Crew, Pool};
+use manyply_search::pool::{Crew, Pool, lock};
 use manyply_search::{AnyGame, Registry, check, machine};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use tokio_stream::wrappers::UnboundedReceiverStream;
@@ -98,6 +98,8 @@ enum Chore {
 
 struct Wires {
     registry: Registry,
+    /// The game last opened and its fingerprint, which costs more than a small search.
+    latest_game: Mutex<Option<(AnyGame, u64)>>,
     outgoing: UnboundedSender<v1::FromWorker>,
     chores: mpsc::Sender<Chore>,
     /// The network thread's processor time, as it last noted it.
@@ -119,7 +121,13 @@ impl Wiring for Wires {
     }
 
     fn game(&self, name: &str) -> Result<(AnyGame, u64), InputError> {
-        self.registry.open(name).map(|game| (game.clone(), check::fingerprint(&game)))
+        let mut latest = lock(&self.latest_game);
+        if let Some(known) = latest.as_ref().filter(|(game, _)| game.name() == name) {
+            return Ok(known.clone());
+        }
+        let game = self.registry.open(name)?;
+        let fingerprint = check::fingerprint(&game);
+        Ok(latest.insert((game, fingerprint)).clone())
     }
 
     fn network_time(&self) -> Duration {
@@ -144,6 +152,7 @@ async fn session(
     let (chores, to_do) = mpsc::channel();
     let wires = Arc::new(Wires {
         registry: registry.clone(),
+        latest_game: Mutex::default(),
         outgoing,
         chores,
         network_nanos: AtomicU64::new(0),

@@ -55,8 +55,10 @@ impl Work for Front {
         request: Request<Streaming<v1::FromWorker>>,
     ) -> Result<Response<Outgoing>, Status> {
         let mut incoming = request.into_inner();
-        let first =
-            tokio::time::timeout(KEEPALIVE, incoming.message()).await.unwrap_or(Ok(None))?;
+        // A worker that is only slow, on a crowded machine, must take this as a reason to dial again.
+        let first = tokio::time::timeout(KEEPALIVE, incoming.message())
+            .await
+            .map_err(|_| Status::deadline_exceeded("the worker's Hello came too late"))??;
         let Some(from_worker::Body::Hello(hello)) = first.and_then(|message| message.body) else {
             return Err(Status::invalid_argument("a worker's stream starts with Hello"));
         };
