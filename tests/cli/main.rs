@@ -3,6 +3,8 @@
 mod batch;
 #[cfg(unix)]
 mod browser;
+#[cfg(target_os = "linux")]
+mod cluster;
 mod describe;
 mod lab;
 mod perft;

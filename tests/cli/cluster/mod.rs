@@ -1,0 +1,10 @@
+//! Managers and workers as real processes, all on loopback.
+
+mod cases;
+mod exact;
+mod faults;
+mod rig;
+mod scale;
+mod service;
+mod spawned;
+mod tokens;
