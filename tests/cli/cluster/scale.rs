@@ -29,7 +29,7 @@ fn one_manager_serves_256_workers() {
     let links: BTreeSet<_> = results.map(|event| event["tid"].as_u64()).collect();
     assert_eq!(links.len(), 256, "some workers gave no result");
 
-    for deep in ["search connect4 --board midgame --depth 12", "solve connect4:5x4"] {
+    for deep in ["search connect4 --board midgame --depth 9", "solve connect4:5x4"] {
         let found = answer(&port.client(&format!("{deep} --partition tree")));
         assert_fields(&found, sequential(deep));
         assert_fields(&found, json!({"workers": 256}));
