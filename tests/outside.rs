@@ -1,0 +1,179 @@
+//! Crates outside this repository, which depend on it by a git URL as a user's would.
+#![cfg(unix)]
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+const SOURCE: &str = env!("CARGO_MANIFEST_DIR");
+/// A folder inside the target directory.
+const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+
+const LIBRARY_USER: &str = r#"
+use manyply::{Record, Request, SearchError, Searcher};
+
+fn main() -> Result<(), SearchError> {
+    let record = Record::parse(&manyply::games().open("connect4")?, "4455")?;
+    let report = Searcher::new(2, 1 << 20)?.run(&Request::search(record).depth(6))?;
+    print!("{} wins in {}", report.best_move().unwrap(), report.plies().unwrap());
+    Ok(())
+}
+"#;
+
+/// The standard output of a command that must succeed.
+#[track_caller]
+fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    assert!(output.status.success(), "{command:?}:\n{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The working tree as the one commit of a repository, so that a shallow or dirty checkout serves.
+struct Snapshot {
+    url: String,
+    commit: String,
+}
+
+impl Snapshot {
+    /// The same files give the same URL and commit, so Cargo fetches and builds them only once.
+    fn take() -> Self {
+        let folder = Path::new(SCRATCH).join("outside");
+        _ = fs::remove_dir_all(&folder);
+        let list = "ls-files -z --cached --others --exclude-standard".split(' ');
+        let names = output(Command::new("git").args(list).current_dir(SOURCE));
+        for name in names.split_terminator('\0') {
+            let (from, to) = (Path::new(SOURCE).join(name), folder.join(name));
+            if from.is_file() {
+                fs::create_dir_all(to.parent().unwrap()).unwrap();
+                fs::copy(from, to).unwrap();
+            }
+        }
+        let git = |line: &str| {
+            let mut git = Command::new("git");
+            // Neither the user's settings nor a hook's variables may reach this repository.
+            git.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+            for role in ["AUTHOR", "COMMITTER"] {
+                git.env(format!("GIT_{role}_NAME"), "test");
+                git.env(format!("GIT_{role}_EMAIL"), "test@example.invalid");
+                git.env(format!("GIT_{role}_DATE"), "2000-01-01T00:00:00Z");
+            }
+            output(git.args(line.split(' ')).current_dir(&folder))
+        };
+        for line in ["init", "add --all", "commit --message=Snapshot"] {
+            git(line);
+        }
+        let path = folder.display().to_string().replace('%', "%25").replace(' ', "%20");
+        Self { url: format!("file://{path}"), commit: git("rev-parse HEAD").trim().to_owned() }
+    }
+
+    /// Our own lock file, with our packages moved to this repository. No version then changes, and
+    /// no registry is asked.
+    fn lock_file(&self) -> String {
+        let ours = fs::read_to_string(Path::new(SOURCE).join("Cargo.lock")).unwrap();
+        let source = format!("[[package]]\nsource = \"git+{}#{}\"", self.url, self.commit);
+        let moved = |package: &str| {
+            if package.contains("\nsource = ") {
+                package.to_owned()
+            } else {
+                package.replace("[[package]]", &source)
+            }
+        };
+        ours.split("\n\n").map(moved).collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+/// A user's crate in a temporary folder.
+struct Crate {
+    folder: TempDir,
+    name: &'static str,
+}
+
+impl Crate {
+    fn new(name: &'static str, main: &str, snapshot: &Snapshot, default_features: bool) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let manifest = format!(
+            r#"
+            [package]
+            name = "{name}"
+            edition = "2024"
+
+            [dependencies]
+            manyply = {{ git = "{}", default-features = {default_features} }}
+
+            [workspace]
+
+            # As in our own manifest, so that third-party crates need no second build.
+            [profile.dev]
+            debug = false
+            package.cozy-chess.opt-level = 2
+            package.cozy-chess-types.opt-level = 2
+            "#,
+            snapshot.url
+        );
+        fs::create_dir(folder.path().join("src")).unwrap();
+        for (file, text) in [
+            ("Cargo.toml", &*manifest),
+            ("Cargo.lock", &snapshot.lock_file()),
+            ("src/main.rs", main),
+        ] {
+            fs::write(folder.path().join(file), text).unwrap();
+        }
+        Self { folder, name }
+    }
+
+    fn cargo(&self, line: &str) -> String {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(line.split(' ')).current_dir(&self.folder).env("CARGO_TARGET_DIR", target());
+        output(cargo.env_remove("MANYPLY_TOKEN"))
+    }
+
+    fn run(&self, line: &str) -> String {
+        self.cargo(format!("run --quiet --bin {} -- {line}", self.name).trim_end())
+    }
+
+    /// Those of the packages that only the cluster modes need which it builds with.
+    fn network_packages(&self) -> Vec<&'static str> {
+        let tree = self.cargo("tree --prefix none");
+        let has = |name: &&str| tree.lines().any(|line| line.starts_with(name));
+        ["tokio", "tonic"].into_iter().filter(has).collect()
+    }
+}
+
+fn target() -> PathBuf {
+    Path::new(SCRATCH).parent().unwrap().to_owned()
+}
+
+fn a_game_of_its_own_runs_in_hybrid_mode(snapshot: &Snapshot) {
+    let example = include_str!("../examples/othello.rs");
+    let othello = Crate::new("outside-othello", example, snapshot, true);
+    for search in ["search othello --board midgame --depth 5", "solve othello:4x4"] {
+        let [hybrid, sequential] = ["hybrid --workers 2 --threads 2", "sequential"].map(|mode| {
+            let found = othello.run(&format!("{search} --hash 4MiB --json --mode {mode}"));
+            serde_json::from_str::<Value>(&found).unwrap()
+        });
+        assert!(hybrid["mode"] == "hybrid" && hybrid["workers"] == 2, "{hybrid}");
+        assert!(hybrid["fallback"] == false && hybrid["best_move"].is_string(), "{hybrid}");
+        for field in ["score", "best_move", "outcome"] {
+            assert_eq!(hybrid[field], sequential[field], "{field} of {search}");
+        }
+    }
+    assert_eq!(othello.network_packages(), ["tokio", "tonic"]);
+}
+
+fn the_library_alone_needs_no_network_packages(snapshot: &Snapshot) {
+    let library_user = Crate::new("outside-library", LIBRARY_USER, snapshot, false);
+    assert_eq!(library_user.run(""), "3 wins in 3");
+    assert_eq!(library_user.network_packages(), [""; 0]);
+}
+
+/// One test, since both crates share the snapshot and what is built from it.
+#[test]
+#[ignore = "builds a crate"]
+fn outside_crates_search_with_and_without_the_cluster_modes() {
+    let snapshot = Snapshot::take();
+    a_game_of_its_own_runs_in_hybrid_mode(&snapshot);
+    the_library_alone_needs_no_network_packages(&snapshot);
+}
