@@ -97,7 +97,8 @@ fn splits() -> Outcome {
     };
     let split = |_| -> Outcome<f64> {
         let (fine, coarse) = (alone(0.05)?, alone(1e6)?);
-        Ok((fine.0 - coarse.0) / (fine.1 - coarse.1))
+        // Each is opened once, and deals about three of its four moves.
+        Ok((fine.0 - coarse.0) / (fine.1 - coarse.1) / 4.0)
     };
     show("split", median((0..7).map(split).collect::<Outcome<_>>()?), costs::SPLIT);
 

@@ -24,7 +24,7 @@ const DRAWISH: [(&str, &str, &str); 8] = [
     ("checkers", "B:WK14,K23:BK1", "1-5 14-10 5-1"),
     ("checkers,limit=5", "W:WK18,K27:BK3,12", "18-22 3-8"),
     ("czech-draughts,limit=7", "W:WKa1,Kc1:BKh6,h4", "a1-b2"),
-    ("abalone", "", "a1b1 i9h9 b1a1"),
+    ("abalone", "", "a1b1 i9h9 c1b1"),
 ];
 
 /// A position, a depth, and each root move's value by plain negamax.

@@ -106,6 +106,13 @@ struct Wires {
     network_nanos: AtomicU64,
 }
 
+impl Wires {
+    /// Called on the network's thread.
+    fn note_time(&self) {
+        self.network_nanos.store(nanos(machine::thread_cpu_time()), Ordering::Relaxed);
+    }
+}
+
 impl Wiring for Wires {
     fn send(&self, body: from_worker::Body) {
         // A stream that has ended is noticed by its reader.
@@ -122,12 +129,13 @@ impl Wiring for Wires {
 
     fn game(&self, name: &str) -> Result<(AnyGame, u64), InputError> {
         let mut latest = lock(&self.latest_game);
-        if let Some(known) = latest.as_ref().filter(|(game, _)| game.name() == name) {
-            return Ok(known.clone());
+        if latest.as_ref().is_none_or(|(game, _)| game.name() != name) {
+            let game = self.registry.open(name)?;
+            *latest = Some((game.clone(), check::fingerprint(&game)));
         }
-        let game = self.registry.open(name)?;
-        let fingerprint = check::fingerprint(&game);
-        Ok(latest.insert((game, fingerprint)).clone())
+        // A search's account opens here, and the fingerprint is no part of its messages.
+        self.note_time();
+        Ok(latest.clone().expect("the game just opened"))
     }
 
     fn network_time(&self) -> Duration {
@@ -172,7 +180,6 @@ async fn session(
         let (pool, desk, wires) = (Arc::clone(pool), Arc::clone(&desk), Arc::clone(&wires));
         move || do_chores(&to_do, &pool, &desk, &wires)
     });
-    let mut latest_search = None;
     let error = loop {
         let body = match incoming.message().await {
             Ok(Some(v1::ToWorker { body: Some(body) })) => body,
@@ -180,16 +187,9 @@ async fn session(
             Ok(None) => break WorkerError::Lost("it closed the connection".to_owned()),
             Err(status) => break status.into(),
         };
-        let marks_a_search = match &body {
-            to_worker::Body::Job(job) => latest_search.replace(job.search) != Some(job.search),
-            to_worker::Body::Finish(finish) => {
-                tracing::info!(search = finish.search, best_move = ?finish.best_move, "search finished");
-                true
-            }
-            _ => false,
-        };
-        if marks_a_search {
-            wires.network_nanos.store(nanos(machine::thread_cpu_time()), Ordering::Relaxed);
+        if let to_worker::Body::Finish(finish) = &body {
+            wires.note_time();
+            tracing::info!(search = finish.search, best_move = ?finish.best_move, "search finished");
         }
         desk.receive(body);
     };

@@ -327,7 +327,7 @@ impl Feed for Desk {
         Some(order)
     }
 
-    fn finish(&self, crew: &Crew, mut result: JobResult) {
+    fn finish(&self, _crew: &Crew, mut result: JobResult) {
         let (held, atlas) = {
             let state = &mut *lock(&self.state);
             let place = state.running.iter().position(|held| held.order.job.id == result.id);
@@ -335,9 +335,6 @@ impl Feed for Desk {
             let atlas = Arc::clone(&state.accounts[&held.search].atlas);
             (held, atlas)
         };
-        if crew.is_closed() && result.bounds.is_none() {
-            return;
-        }
         let mut entries = Vec::new();
         if result.bounds.is_some() {
             atlas.export(&held.spot, held.order.job.depth, &mut entries);

@@ -3,7 +3,7 @@
 //! `cargo bench --workspace --bench costs` measures each of these. They are constants, not measured anew in
 //! each run, so that a seed gives the same simulation everywhere.
 
-/// Opening and closing a split point.
+/// Opening and closing a split point, and again dealing each of its moves.
 pub const SPLIT: u64 = 350;
 /// Finding another thread's split point and taking a move from it.
 pub const STEAL: u64 = LINES_PER_STEAL * WAKE_SPINNING;
@@ -18,13 +18,13 @@ pub const WAKE_SLEEPING: u64 = 30_000;
 /// What waking a sleeping thread costs the waker.
 pub const WAKE_CALL: u64 = 3_000;
 /// Processor time for one gRPC message, at each end.
-pub const MESSAGE: u64 = 8_000;
+pub const MESSAGE: u64 = 18_000;
 /// And for each thousand bytes of it.
 pub const KILOBYTE: u64 = 300;
 /// Putting a shared entry in a table.
 pub const ENTRY: u64 = 20;
 /// One of the scheduler's steps.
-pub const SCHEDULER_STEP: u64 = 6;
+pub const SCHEDULER_STEP: u64 = 30;
 
 /// The processor time for a message of this size, at each end.
 pub(super) fn message(bytes: usize) -> u64 {

@@ -8,20 +8,27 @@ use manyply_search::plan::Contradiction;
 use manyply_search::pool::{Job, JobId};
 
 use super::search::{Lease, LeaseState, Search};
-use super::staff::Staff;
+use super::staff::{Staff, Worker};
 use super::{Command, WorkerId};
 use crate::tree::{Survey, Want};
 
-/// A worker holds the job that it runs and one ahead, so that it never waits for a message...
-const SLOTS: usize = 2;
-/// ...or this many where they are much shorter than a round trip.
-const SLOTS_FOR_SMALL_JOBS: usize = 8;
+/// A worker gets further jobs until it holds this many round trips of work...
+const TRIPS_AHEAD: u32 = 8;
+/// ...and this many nodes for each thread after the first.
+const NODES_PER_THREAD: u64 = 8000;
 /// Workers choose among this many more leaves than they can take, to find those that they know.
-const CHOICE: usize = 8;
+const CHOICE: usize = 16;
 /// A job is divided once it has run this many times as long as a job should.
 const OVERRUN: u32 = 3;
 /// Work this doubtful is only for a worker with nothing else, which counts as hungry still.
 const DOUBTFUL: u8 = 3;
+/// How long a job first keeps a worker from other searches.
+const FIRST_SLICE: Duration = Duration::from_millis(50);
+
+/// The most jobs that a worker holds, however small they are.
+fn most_jobs(threads: usize) -> usize {
+    6 + 2 * threads
+}
 
 impl Search {
     pub fn dispatch(
@@ -31,26 +38,70 @@ impl Search {
         rivals: usize,
     ) -> Result<(), Contradiction> {
         let threads = self.team.iter().map(|id| staff.workers[id].threads).min().unwrap_or(1);
+        let is_due = self.next_look.is_some_and(|due| due <= now);
+        if std::mem::take(&mut self.stirred) || is_due || rivals > 1 {
+            self.deal(now, staff, threads, rivals)?;
+        }
+        let own_entries = std::mem::take(&mut self.tree.shared);
+        if self.shares_entries() {
+            self.relay.add(None, own_entries.into());
+        }
+        let job_time = self.sizing.job_time(self.ledger.nodes(), self.team.len().max(1), threads);
+        for (worker, entries) in self.relay.flush(now, self.id, threads, job_time) {
+            self.send(now, staff, worker, to_worker::Body::Entries(entries));
+        }
+        Ok(())
+    }
+
+    fn deal(
+        &mut self,
+        now: Duration,
+        staff: &mut Staff,
+        threads: usize,
+        rivals: usize,
+    ) -> Result<(), Contradiction> {
         let Some((wants, job_time)) = self.wants(now, staff, threads)? else { return Ok(()) };
         self.tree.steps += 3 * (self.team.len() + self.leases.len()) as u64;
 
         self.next_look = None;
+        // A search that has had rivals looks once more, in case they have gone.
+        self.stirred = rivals > 1;
         self.revise(now, staff, &wants);
         let mut waiting: Vec<_> = wants.iter().filter(|want| want.job.is_none()).copied().collect();
         let hungry = self.assign(now, staff, &mut waiting, threads, rivals);
         if self.divides() {
             self.divide(now, staff, &wants, hungry, job_time);
         }
+        if rivals > 1 {
+            self.yield_workers(now, staff, rivals);
+        }
         self.tree.collect(self.leases.values().filter_map(|lease| lease.node));
-
-        let own_entries = std::mem::take(&mut self.tree.shared);
-        if self.shares_entries() {
-            self.relay.add(None, own_entries.into());
-        }
-        for (worker, entries) in self.relay.flush(now, self.id, threads, job_time) {
-            self.send(now, staff, worker, to_worker::Body::Entries(entries));
-        }
         Ok(())
+    }
+
+    /// The workers' time that the search has had.
+    pub fn served_by(&mut self, now: Duration) -> Duration {
+        let (total, since) = self.served;
+        self.served = (total + now.saturating_sub(since) * self.jobs() as u32, now);
+        self.served.0
+    }
+
+    /// Calls back the jobs that have had their turn, so that other searches get theirs. A worker's
+    /// table keeps most of the work. The turn doubles each time, so even a job with no table ends.
+    fn yield_workers(&mut self, now: Duration, staff: &mut Staff, rivals: usize) {
+        if self.slice.1 != rivals {
+            self.slice = (FIRST_SLICE, rivals);
+        }
+        let slice = self.slice.0;
+        let running = self.held().filter(|(_, lease)| lease.state == LeaseState::Running);
+        let (over, under): (Vec<_>, Vec<_>) =
+            running.map(|(job, lease)| (job, lease.sent + slice)).partition(|&(_, due)| due <= now);
+        let next =
+            if over.is_empty() { under.iter().map(|&(_, due)| due).min() } else { Some(now) };
+        self.next_look = self.next_look.into_iter().chain(next).min();
+        self.slice.0 *= 1 + u32::from(!over.is_empty());
+        let state = if self.divides() { LeaseState::Dividing } else { LeaseState::Cancelled };
+        over.into_iter().for_each(|(job, _)| self.cancel(now, staff, job, state));
     }
 
     fn divides(&self) -> bool {
@@ -99,8 +150,8 @@ impl Search {
             }
             let job_time =
                 self.sizing.job_time(self.ledger.nodes(), self.team.len().max(1), threads);
-            let free: usize =
-                self.team.iter().map(|id| SLOTS.saturating_sub(staff.workers[id].jobs.len())).sum();
+            let free = threads
+                * self.team.iter().filter(|id| self.has_appetite(&staff.workers[id])).count();
             let survey = Survey {
                 held: self.held().filter_map(|(job, lease)| Some((lease.node?, job))).collect(),
                 room: if self.options.partition == Partition::Strided {
@@ -108,7 +159,10 @@ impl Search {
                 } else {
                     free + CHOICE
                 },
-                largest_job: self.divides().then(|| self.sizing.nodes_in(job_time, threads)),
+                job_nodes: self.divides().then(|| {
+                    let least = self.sizing.least_child_time(self.team.len());
+                    (self.sizing.nodes_in(job_time, threads), self.sizing.nodes_in(least, threads))
+                }),
             };
             if let Some(wants) = self.tree.walk(&self.plan, &demands, &survey)? {
                 return Ok(Some((wants, job_time)));
@@ -165,28 +219,14 @@ impl Search {
         rivals: usize,
     ) -> usize {
         let strided = self.options.partition == Partition::Strided;
-        let small = self.sizing.nodes_in(self.sizing.least_time(), threads) / 8;
-        // Beside other searches it takes only idle workers, so that each gets its turn.
-        let rounds = if rivals > 1 { 1 } else { SLOTS_FOR_SMALL_JOBS };
         let mut hungry = 0;
+        // Beside other searches it takes only idle workers, so that each gets its turn.
+        let rounds = if rivals > 1 { 1 } else { most_jobs(threads) };
+        let mut open: Vec<_> = self.team.iter().copied().enumerate().collect();
         for round in 0..rounds {
-            let mut free: Vec<_> = self
-                .team
-                .iter()
-                .copied()
-                .enumerate()
-                .filter(|(_, id)| staff.workers[id].jobs.len() == round)
-                .collect();
-            if round >= SLOTS {
-                let is_small = |job| {
-                    self.leases
-                        .get(job)
-                        .and_then(|lease| lease.node)
-                        .is_some_and(|node| self.tree[node].estimate < small)
-                };
-                free.retain(|(_, id)| staff.workers[id].jobs.iter().all(is_small));
-            }
-            // A job waits behind another only if it is sure, or else too short to hold much up.
+            open.retain(|&(_, id)| self.has_appetite(&staff.workers[&id]));
+            let mut free = open.clone();
+            free.retain(|(_, id)| staff.workers[id].jobs.len() == round);
             let most_doubt =
                 if round == 0 { u8::MAX } else { u8::from(self.divides()) * (DOUBTFUL - 1) };
             for by_affinity in [true, false] {
@@ -217,11 +257,24 @@ impl Search {
                     self.reclaim(now, staff, free.len());
                 }
             }
-            if waiting.is_empty() {
+            if waiting.is_empty() || open.is_empty() {
                 break;
             }
         }
         hungry
+    }
+
+    /// Whether a worker should get another job: so that it never waits for a message, and so that
+    /// a pool has work for every thread. Behind a long job it would only hold that work up.
+    fn has_appetite(&self, worker: &Worker) -> bool {
+        let estimate = |job| Some(self.tree[self.leases.get(job)?.node?].estimate);
+        let load = worker
+            .jobs
+            .iter()
+            .fold(0, |sum: u64, job| sum.saturating_add(estimate(job).unwrap_or(u64::MAX)));
+        let ahead = self.sizing.nodes_in(self.sizing.round_trip() * TRIPS_AHEAD, worker.threads);
+        let spread = (worker.threads as u64 - 1) * NODES_PER_THREAD;
+        worker.jobs.len() < most_jobs(worker.threads) && load <= ahead + spread
     }
 
     /// Calls back up to `count` jobs that wait behind a long one, for the workers that are idle.

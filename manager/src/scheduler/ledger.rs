@@ -30,6 +30,8 @@ pub(super) struct Ledger {
     traffic: BTreeMap<&'static str, Traffic>,
     signals: Vec<(Duration, WorkerId, &'static str)>,
     pub manager: Duration,
+    /// The most workers at one time. One that reconnects has two pages.
+    pub largest_team: usize,
 }
 
 impl Ledger {
@@ -96,7 +98,7 @@ impl Ledger {
         let shape = if standby_alone {
             Shape::local(threads)
         } else {
-            Shape::cluster(self.pages.len(), threads)
+            Shape::cluster(self.largest_team, threads)
         };
         let ids: Vec<_> = self.pages.keys().copied().collect();
         let signal = |(at, worker, kind): (Duration, WorkerId, &str)| {

@@ -100,8 +100,11 @@ impl Scheduler {
         fingerprint: u64,
         most_workers: usize,
     ) -> std::io::Result<()> {
-        self.searches
-            .insert(id, Search::new(now, id, request, fingerprint, most_workers, &self.staff)?);
+        let mut search = Search::new(now, id, request, fingerprint, most_workers, &self.staff)?;
+        // A newcomer has no claim on the time before it came.
+        search.served.0 =
+            self.searches.values_mut().map(|other| other.served_by(now)).min().unwrap_or_default();
+        self.searches.insert(id, search);
         Ok(())
     }
 
@@ -119,9 +122,9 @@ impl Scheduler {
 
     /// Acts on all that has happened, and returns the commands. It is due again by [`Self::next_step`].
     pub fn step(&mut self, now: Duration) -> Vec<Command> {
-        // The search that holds the fewest jobs chooses first, and each gets its share of the workers.
+        // The search that has had the least of the workers' time chooses first.
         let mut order: Vec<_> =
-            self.searches.iter().map(|(&id, search)| (search.jobs(), id)).collect();
+            self.searches.iter_mut().map(|(&id, search)| (search.served_by(now), id)).collect();
         order.sort_unstable();
         let rivals = order.len();
         for (_, id) in order {

@@ -11,13 +11,13 @@ use super::{SearchId, WorkerId};
 /// The most bytes of entries on their way to one worker, and so the most that a cancel can be behind.
 const WINDOW_BYTES: u64 = 128 << 10;
 /// The bytes a second that the manager sends to all workers together.
-const BUDGET: f64 = 200e6;
+const BUDGET: f64 = 400e6;
 /// The bytes a second that one worker takes in for each of its threads: about 3% of their time.
 const INTAKE: f64 = 20e6;
 /// The cheapest entry that is ever shared costs 2^this nodes.
-const LEAST_WORK: u32 = 8;
-/// The time that the manager may spend on sending to one worker, as a period for each.
-const PERIOD_PER_WORKER: Duration = Duration::from_micros(25);
+const LEAST_WORK: u32 = 4;
+/// Batches are this much further apart for each worker, so that they take little of the manager's time.
+const PERIOD_PER_WORKER: Duration = Duration::from_micros(150);
 
 #[derive(Default)]
 struct Link {
@@ -88,7 +88,7 @@ impl Relay {
         if self.due().is_none_or(|due| now < due) {
             return Vec::new();
         }
-        let least = (PERIOD_PER_WORKER * self.links.len() as u32).max(Duration::from_micros(300));
+        let least = (PERIOD_PER_WORKER * self.links.len() as u32).max(Duration::from_millis(1));
         self.period = (job_time / 8).min(Duration::from_millis(10)).max(least);
         self.last_flush = now;
         self.review_threshold(now, threads);

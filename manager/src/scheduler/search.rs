@@ -75,6 +75,12 @@ pub(super) struct Search {
     next_progress: Duration,
     /// When a job next counts as large, or as stuck behind another.
     pub next_look: Option<Duration>,
+    /// Something has happened that may change which jobs are wanted.
+    pub stirred: bool,
+    /// The time for which it has held workers, each counted, up to the given moment.
+    pub served: (Duration, Duration),
+    /// How long a job may keep a worker from other searches, and the count of searches for which that holds.
+    pub slice: (Duration, usize),
     pub failure: Option<String>,
     closing: Option<Closing>,
 }
@@ -112,6 +118,9 @@ impl Search {
             deadline: options.time_limit().and_then(|limit| now.checked_add(limit)),
             next_progress: now + PROGRESS_PERIOD,
             next_look: None,
+            served: (Duration::ZERO, now),
+            slice: (Duration::ZERO, 0),
+            stirred: true,
             failure: None,
             closing: None,
             options,
@@ -181,6 +190,7 @@ impl Search {
             return;
         }
         self.ledger.message(now, worker, body.kind(), body.encoded_len());
+        self.stirred |= !matches!(body, from_worker::Body::Update(_));
         match body {
             from_worker::Body::Result(result) => self.take_result(now, staff, result),
             from_worker::Body::Update(update) => self.take_update(worker, update),
@@ -246,7 +256,7 @@ impl Search {
             Some(None) => {
                 self.take_refusal(now, staff, lease.worker, "it sent an impossible score")
             }
-            None if lease.state == LeaseState::Dividing => {
+            None if lease.state == LeaseState::Dividing && result.nodes > 0 => {
                 self.tree.divide(node, indices(&result.line), result.line_nodes)
             }
             None => {}
@@ -284,6 +294,7 @@ impl Search {
         if std::mem::replace(&mut self.team_as_of, as_of) == as_of {
             return;
         }
+        self.stirred = true;
         let family = self.problem.game.split([':', ',']).next().unwrap_or_default();
         let able = |standby: bool| -> Vec<_> {
             let workers = staff.workers.iter().filter(|(id, worker)| {
@@ -294,13 +305,13 @@ impl Search {
             workers.map(|(&id, _)| id).take(self.most_workers).collect()
         };
         self.team = Some(able(false)).filter(|team| !team.is_empty()).unwrap_or_else(|| able(true));
+        self.ledger.largest_team = self.ledger.largest_team.max(self.team.len());
         for id in &self.team {
             let worker = &staff.workers[id];
             if worker.standby && !self.ledger.is_enrolled(*id) {
-                let notice = format!(
-                    "the manager has no worker for this search, and searches on its own cores ({} threads)",
-                    worker.threads
-                );
+                let notice =
+                    "the manager has no worker for this search, and searches on its own cores"
+                        .to_owned();
                 staff.commands.push(Command::Tell(self.id, Event::Notice(notice)));
             }
             self.ledger.enrol(*id, worker);

@@ -2,11 +2,15 @@
 
 use std::time::Duration;
 
-/// A depth is cut into about this many jobs for each worker, so that its end is not ragged.
-const JOBS_PER_WORKER: f64 = 16.0;
+/// Times the square root of the workers, the jobs for each that a depth is cut into.
+const JOBS_PER_WORKER: f64 = 0.75;
 /// A job lasts at least this many round trips, and this long, so that messages stay a small cost.
 const LEAST_ROUND_TRIPS: f64 = 2.0;
 const LEAST_SECONDS: f64 = 400e-6;
+/// The manager takes some tens of microseconds for each job, so with more workers a leaf must be
+/// longer, and so must its children, before it is expanded.
+const JOB_SECONDS_PER_WORKER: f64 = 100e-6;
+const CHILD_SECONDS_PER_WORKER: f64 = 50e-6;
 
 pub(super) struct Sizing {
     /// The nodes of each finished depth.
@@ -35,8 +39,10 @@ impl Sizing {
     pub fn observe(&mut self, nodes: u64, thread_time: Duration, round_trip: Duration) {
         self.pace =
             (0.99 * self.pace.0 + nodes as f64, 0.99 * self.pace.1 + thread_time.as_secs_f64());
-        self.round_trip =
-            Some(self.round_trip.map_or(round_trip, |shortest| shortest.min(round_trip)));
+        // A loaded manager or network lengthens the trip, and jobs must then grow with it.
+        self.round_trip = Some(self.round_trip.map_or(round_trip, |usual| {
+            (usual * 15 + round_trip.min(4 * usual + Duration::from_micros(50))) / 16
+        }));
     }
 
     /// How much more this depth should cost than the last. Odd and even depths grow differently.
@@ -62,8 +68,20 @@ impl Sizing {
     pub fn job_time(&self, nodes: u64, workers: usize, threads: usize) -> Duration {
         let expected = self.depths.last().map_or(0.0, |&last| last as f64 * self.growth());
         let whole = expected.max((nodes - self.before) as f64);
-        let seconds = whole / self.rate(threads) / (JOBS_PER_WORKER * workers as f64);
-        Duration::from_secs_f64(seconds.min(600.0)).max(self.least_time())
+        // Large jobs keep a worker's table and history to the point, but many workers need finer
+        // ones for a depth to end evenly.
+        let jobs = JOBS_PER_WORKER * workers as f64 * (workers as f64).sqrt();
+        let seconds = whole / self.rate(threads) / jobs;
+        Duration::from_secs_f64(
+            seconds.max(self.scale * workers as f64 * JOB_SECONDS_PER_WORKER).min(600.0),
+        )
+        .max(self.least_time())
+    }
+
+    /// The shortest that the children of an expanded node may be on average, so that `workers`
+    /// together do not send results faster than the manager can take them.
+    pub fn least_child_time(&self, workers: usize) -> Duration {
+        Duration::from_secs_f64(self.scale * workers as f64 * CHILD_SECONDS_PER_WORKER)
     }
 
     /// The nodes that a worker of `threads` plays in `time`.

@@ -39,8 +39,9 @@ pub(crate) struct Survey {
     pub held: Vec<(NodeId, JobId)>,
     /// How many leaves without a job to look for.
     pub room: usize,
-    /// A leaf that should cost more nodes than this is expanded. With `None`, none is.
-    pub largest_job: Option<u64>,
+    /// A leaf is expanded where it should cost more nodes than the first figure, and each of its
+    /// moves more than the second. With `None`, none is.
+    pub job_nodes: Option<(u64, u64)>,
 }
 
 struct Walk<'a> {
@@ -142,10 +143,11 @@ impl Tree {
         node.window = step.window;
         let job = node.busy.1.filter(|_| node.busy.0 == walks);
         if node.edges.is_empty() {
-            let too_large = walk
-                .survey
-                .largest_job
-                .is_some_and(|largest| node.divided || node.estimate > largest);
+            let too_large = walk.survey.job_nodes.is_some_and(|(most, least_child)| {
+                let worth_it =
+                    || node.estimate / node.spot.position.move_count().max(1) as u64 >= least_child;
+                node.divided || (node.estimate > most && worth_it())
+            });
             if job.is_some() || !too_large || node.depth < 2 {
                 let Step { window, expect, doubt, .. } = step;
                 walk.room = walk.room.saturating_sub(usize::from(job.is_none()));
@@ -198,7 +200,7 @@ impl Tree {
             window: window.for_child(),
             expect,
             guess: step.guess.map(Score::for_child),
-            doubt: step.doubt + doubt,
+            doubt: step.doubt.saturating_add(doubt),
             alone,
         };
         let values: Vec<_> = node.edges.iter().map(|&edge| self.value(edge)).collect();

@@ -71,7 +71,7 @@ impl<G: Game> Walker<'_, G> {
         let host = &self.crew.host;
         self.crew.publish_nodes(self.thread, self.nodes);
         let start = host.now();
-        host.park(self.thread);
+        self.crew.park(self.thread);
         self.meter.record(Activity::Idle, start, host.now(), 0);
     }
 

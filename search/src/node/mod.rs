@@ -24,8 +24,9 @@ use order::{History, Ply};
 const POLL_NODES: u64 = 64;
 /// The nodes between two reports to the feed.
 const REPORT_NODES: u64 = 1024;
-/// A split point costs about as much as ten nodes, so a move is shared only if it costs this many.
-const SPLIT_NODES: f64 = 192.0;
+/// Sharing a move costs a few nodes' time, so it must be worth this many: while every thread has
+/// work, and while one has none.
+const SPLIT_NODES: [f64; 2] = [512.0, 32.0];
 
 /// Why a node has no score.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +91,8 @@ pub(crate) struct Walker<'a, G: Game> {
     parallel: bool,
     /// The least nodes in a move worth sharing.
     grain: u64,
+    /// What that is while every thread has work, and while one has none.
+    grains: [u64; 2],
     /// The recent cost of a node, by depth.
     typical: Box<[u64; MAX_DEPTH as usize + 1]>,
     marks: Marks,
@@ -101,6 +104,7 @@ impl<'a, G: Game> Walker<'a, G> {
         let problem = &*crew.problem;
         let switches = problem.switches;
         let table_depth = if G::QUIESCENCE_PLIES > 0 { 1 } else { 2 };
+        let grains = SPLIT_NODES.map(|nodes| (nodes * problem.grain) as u64);
         let defers =
             matches!(problem.split, Split::Ybwc | Split::Abdada) && !switches.has(Switch::NoTable);
         Self {
@@ -122,7 +126,8 @@ impl<'a, G: Game> Walker<'a, G> {
             link: None,
             alarms_seen: 0,
             parallel: crew.threads > 1,
-            grain: (SPLIT_NODES * problem.grain) as u64,
+            grains,
+            grain: grains[0],
             typical: Box::new(std::array::from_fn(|depth| 1 << (2 * depth).min(12))),
             marks: Marks::new(defers && crew.threads > 1),
             meter: Meter::new(crew.host.now(), problem.spans),
@@ -148,6 +153,7 @@ impl<'a, G: Game> Walker<'a, G> {
                 self.table.grow_a_little();
             }
         }
+        self.grain = self.grains[usize::from(crew.is_short_of_work())];
         let alarms = crew.alarms();
         if alarms != self.alarms_seen {
             self.alarms_seen = alarms;

@@ -45,7 +45,7 @@ pub(super) struct Ply<M> {
     /// The move that was being searched at the last abort, and what the node had cost by then.
     pub aborted_in: Option<M>,
     pub aborted_after: u64,
-    killers: [u16; 2],
+    pub killers: [u16; 2],
 }
 
 impl<M> Default for Ply<M> {

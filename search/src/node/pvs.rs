@@ -74,7 +74,7 @@ impl<G: Game> Walker<'_, G> {
 
         // 3. The moves. Other threads are told of a large node, so that they try others first.
         let marked = key.filter(|_| {
-            self.marks.are_on() && self.typical[usize::from(frame.depth)] >= self.grain
+            self.marks.are_on() && self.typical[usize::from(frame.depth)] >= self.grains[0]
         });
         if let Some(key) = marked {
             self.marks.enter(&self.crew.busy, key, frame, window)?;
@@ -100,7 +100,7 @@ impl<G: Game> Walker<'_, G> {
             self.plies[usize::from(frame.ply)].aborted_after = nodes;
         } else if self.parallel {
             let typical = &mut self.typical[usize::from(frame.depth)];
-            *typical = *typical - *typical / 8 + nodes.min(16 * self.grain) / 8;
+            *typical = *typical - *typical / 8 + nodes.min(16 * self.grains[0]) / 8;
         }
         let score = best.map(|best| best.score);
         if marked.is_some() { self.marks.leave(&self.crew.busy, score) } else { score }
@@ -270,7 +270,7 @@ impl<G: Game> Walker<'_, G> {
             return;
         }
         let ply = &mut self.plies[usize::from(frame.ply)];
-        let bonus = i32::from(frame.depth.min(20)).pow(2);
+        let bonus = (i32::from(frame.depth).pow(2) * 16).min(2000);
         ply.add_killer(move_id(self.game, mv));
         self.history.adjust(frame.ply, move_id(self.game, mv), bonus);
         for turn in 0..failed {

@@ -4,11 +4,11 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use manyply_common::stats::Activity;
-use manyply_common::{Game, Score, Split, Window};
+use manyply_common::{Game, MOVE_IDS, Score, Split, Window};
 
 use super::pvs::Best;
 use super::{Abort, Frame, Hint, Walker};
-use crate::pool::{Charge, Link, News, SplitPoint, Standing, Task, Terms, lock};
+use crate::pool::{Charge, Expect, Link, News, SplitPoint, Standing, Task, Terms, lock};
 
 /// The part of a split point that has the game's types.
 struct SharedNode<G: Game> {
@@ -17,6 +17,8 @@ struct SharedNode<G: Game> {
     moves: Vec<G::Move>,
     frame: Frame,
     hint: Hint,
+    /// The owner's killers at the plies below, which suit this subtree better than a helper's own.
+    killers: [[u16; 2]; 8],
     /// The principal variation below the best move.
     line: Mutex<Vec<G::Move>>,
 }
@@ -48,7 +50,9 @@ impl<G: Game> Walker<'_, G> {
             Split::Abdada => false,
             _ => true,
         };
-        here && turn >= split.first_alone(count)
+        // Where every move should be needed, the younger ones are offered early, at a low rank.
+        let early = split == Split::Ybwc && frame.expect == Expect::All;
+        here && (early || turn >= split.first_alone(count))
     }
 
     /// Whether the node after `mv` is one where the schemes that follow a spine may split.
@@ -114,6 +118,9 @@ impl<G: Game> Walker<'_, G> {
             moves,
             frame,
             hint,
+            killers: std::array::from_fn(|below| {
+                self.plies.get(ply + 1 + below).map_or([MOVE_IDS; 2], |ply| ply.killers)
+            }),
             line: Mutex::default(),
         };
         let parent = self.link.clone().expect("every node lies in a job");
@@ -174,6 +181,11 @@ impl<G: Game> Walker<'_, G> {
         let start = self.meter.traces().then(|| self.crew.host.now());
         self.crew.host.charge(Charge::Steal);
         let node = node_of::<G>(split);
+        for (ply, killers) in
+            self.plies[usize::from(node.frame.ply) + 1..].iter_mut().zip(node.killers)
+        {
+            ply.killers = killers;
+        }
         let hint = std::mem::replace(&mut self.hint, node.hint.clone());
         let result = self.take_moves(split, &mut node.position.clone());
         self.hint = hint;
@@ -210,6 +222,7 @@ impl<G: Game> Walker<'_, G> {
     ) -> Result<(), Abort> {
         let node = node_of::<G>(split);
         let (effort, mv) = (self.effort(), node.moves[task.index]);
+        self.crew.host.charge(Charge::Split);
         let outer = self.link.replace(Link::Split(Arc::clone(split), task.version));
         let result = self.check_link().and_then(|()| {
             self.try_move(position, mv, node.frame, task.window, task.first, task.deferrable)

@@ -57,6 +57,8 @@ pub struct Crew {
     joinable: Mutex<Vec<Arc<Order>>>,
     /// The tasks that are running, where they are capped.
     tasks: Padded<AtomicUsize>,
+    /// The threads that have nothing to do.
+    parked: Padded<AtomicUsize>,
     nodes: Box<[Padded<AtomicU64>]>,
     stats: Mutex<Vec<ThreadStats>>,
     closed: AtomicBool,
@@ -83,6 +85,7 @@ impl Crew {
             alarms: Padded::default(),
             joinable: Mutex::default(),
             tasks: Padded::default(),
+            parked: Padded::default(),
             nodes: (0..threads).map(|_| Padded::default()).collect(),
             stats: Mutex::new(vec![ThreadStats::default(); threads]),
             closed: AtomicBool::new(false),
@@ -172,6 +175,18 @@ impl Crew {
     /// While a thread is marked idle, whoever makes new work wakes it.
     pub(crate) fn set_idle(&self, thread: usize, is_idle: bool) {
         self.offers.set_idle(thread, is_idle);
+    }
+
+    /// Blocks `thread` until there may be something for it to do.
+    pub(crate) fn park(&self, thread: usize) {
+        self.parked.fetch_add(1, Ordering::Relaxed);
+        self.host.park(thread);
+        self.parked.fetch_sub(1, Ordering::Relaxed);
+    }
+
+    /// Whether some thread has nothing to do.
+    pub(crate) fn is_short_of_work(&self) -> bool {
+        self.parked.load(Ordering::Relaxed) > 0
     }
 
     /// Whether another task may start.

@@ -11,7 +11,7 @@ use super::{Padded, lock};
 pub enum Charge {
     /// Positions played.
     Nodes(u64),
-    /// Opening and closing a split point.
+    /// Opening and closing a split point, or dealing one of its moves.
     Split,
     /// Looking for a split point and joining it.
     Steal,

@@ -290,8 +290,10 @@ fn rank(terms: &Terms, deal: &Deal) -> u32 {
         return 0;
     }
     let certainty = match terms.expect {
+        Expect::Exact | Expect::All if deal.finished > 0 => 3,
+        Expect::Exact => 0,
+        Expect::All => 1,
         Expect::Cutoff => deal.finished.min(3),
-        Expect::Exact | Expect::All => (deal.finished * 3).min(3),
     };
     (certainty as u32) << 8 | u32::from(terms.depth)
 }
