@@ -88,7 +88,7 @@ impl Game for Abalone {
     }
 
     fn node_nanos(&self) -> u32 {
-        90
+        115
     }
 
     fn start(&self) -> Position {

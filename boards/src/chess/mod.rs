@@ -36,7 +36,7 @@ impl Game for Chess {
     }
 
     fn node_nanos(&self) -> u32 {
-        300
+        225
     }
 
     fn start(&self) -> Position {

@@ -85,7 +85,7 @@ impl<B: Bits, const FIXED: bool> Game for Connect4<B, FIXED> {
     }
 
     fn node_nanos(&self) -> u32 {
-        80
+        105
     }
 
     fn start(&self) -> Position<B> {

@@ -45,7 +45,7 @@ impl<W: Word, const CZECH: bool> Game for Draughts<W, CZECH> {
     }
 
     fn node_nanos(&self) -> u32 {
-        110
+        115
     }
 
     fn start(&self) -> Position<W> {

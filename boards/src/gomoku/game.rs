@@ -86,7 +86,7 @@ impl<const WORDS: usize> Game for Gomoku<WORDS> {
     }
 
     fn node_nanos(&self) -> u32 {
-        600
+        460
     }
 
     fn start(&self) -> Self::Position {

@@ -137,7 +137,7 @@ impl<const WORDS: usize> Game for Treblecross<WORDS> {
     }
 
     fn node_nanos(&self) -> u32 {
-        300
+        180
     }
 
     fn start(&self) -> Strip<WORDS> {

@@ -1,30 +1,30 @@
 //! What the simulator charges, in nanoseconds. A node's cost is the game's own figure.
 //!
-//! `cargo bench --workspace --bench costs` measures each of these. They are constants, not measured anew in
-//! each run, so that a seed gives the same simulation everywhere.
+//! `cargo bench --workspace --bench costs` measures them; these are from an AMD EPYC. They are
+//! constants, not measured anew in each run, so that a seed gives the same simulation everywhere.
 
 /// Opening and closing a split point, and again dealing each of its moves.
-pub const SPLIT: u64 = 350;
+pub const SPLIT: u64 = 260;
 /// Finding another thread's split point and taking a move from it.
 pub const STEAL: u64 = LINES_PER_STEAL * WAKE_SPINNING;
 /// The cache lines that a steal takes from another core: the shelf, the deal, the node and its moves.
 pub const LINES_PER_STEAL: u64 = 6;
 /// Setting a job up and handing in its result, without the messages.
-pub const JOB: u64 = 3_000;
+pub const JOB: u64 = 1_600;
 /// From the wake-up of a thread that is spinning until it runs.
-pub const WAKE_SPINNING: u64 = 200;
+pub const WAKE_SPINNING: u64 = 140;
 /// From the wake-up of a thread that is asleep until it runs.
-pub const WAKE_SLEEPING: u64 = 30_000;
+pub const WAKE_SLEEPING: u64 = 35_000;
 /// What waking a sleeping thread costs the waker.
-pub const WAKE_CALL: u64 = 3_000;
+pub const WAKE_CALL: u64 = 15_000;
 /// Processor time for one gRPC message, at each end.
-pub const MESSAGE: u64 = 18_000;
-/// And for each thousand bytes of it.
+pub const MESSAGE: u64 = 16_000;
+/// And for each thousand bytes of it: an estimate, of three copies at 10 GB a second.
 pub const KILOBYTE: u64 = 300;
 /// Putting a shared entry in a table.
-pub const ENTRY: u64 = 20;
+pub const ENTRY: u64 = 30;
 /// One of the scheduler's steps.
-pub const SCHEDULER_STEP: u64 = 30;
+pub const SCHEDULER_STEP: u64 = 42;
 
 /// The processor time for a message of this size, at each end.
 pub(super) fn message(bytes: usize) -> u64 {
