@@ -23,7 +23,8 @@ pub enum Split {
     PvTactical,
     /// A task at any node while fewer than this many are running. The default cap is the threads.
     Capped(Option<usize>),
-    /// Young brothers wait: any node is shared out once its eldest child is done.
+    /// Young brothers wait: any node is shared out once its eldest child is done, and to threads
+    /// with nothing surer to do even before, where every move should be needed.
     #[default]
     Ybwc,
     /// Every thread searches the same tree, and defers the nodes that another is in.

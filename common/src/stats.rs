@@ -70,6 +70,14 @@ impl ThreadStats {
         self.bound_updates += later.bound_updates;
         self.spans.extend(later.spans);
     }
+
+    /// Keeps only the `count` longest spans.
+    pub fn trim(&mut self, count: usize) {
+        if self.spans.len() > count {
+            self.spans.sort_by_key(|span| std::cmp::Reverse(span.length));
+            self.spans.truncate(count);
+        }
+    }
 }
 
 /// One process's share of a search.

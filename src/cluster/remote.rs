@@ -96,7 +96,7 @@ fn failure(address: &str, status: &Status) -> SearchError {
             InputError::new(reason).at(format_args!("the manager at {address}")).into()
         }
         Code::Aborted => SearchError::Failed(reason),
-        Code::Unauthenticated | Code::ResourceExhausted => {
+        Code::Unauthenticated | Code::ResourceExhausted | Code::FailedPrecondition => {
             SearchError::Failed(format!("the manager at {address} refuses: {reason}"))
         }
         _ => SearchError::Failed(format!("lost the manager at {address}: {reason}")),

@@ -147,11 +147,10 @@ impl Desk {
         let Some(shift) = state.shift.take() else { return };
         state.running.clear();
         if let Some(account) = state.accounts.get_mut(&shift.search) {
-            account
-                .threads
-                .iter_mut()
-                .zip(shift.crew.take_stats())
-                .for_each(|(sum, more)| sum.absorb(more));
+            for (sum, more) in account.threads.iter_mut().zip(shift.crew.take_stats()) {
+                sum.absorb(more);
+                sum.trim(account.problem.spans);
+            }
         }
         if let Some(message) = panic {
             state.queue.retain(|held| held.search != shift.search);

@@ -72,8 +72,11 @@ impl Search {
         if self.divides() {
             self.divide(now, staff, &wants, hungry, job_time);
         }
+        if self.slice.1 != rivals {
+            self.slice = (FIRST_SLICE, rivals);
+        }
         if rivals > 1 {
-            self.yield_workers(now, staff, rivals);
+            self.yield_workers(now, staff);
         }
         self.tree.collect(self.leases.values().filter_map(|lease| lease.node));
         Ok(())
@@ -88,10 +91,7 @@ impl Search {
 
     /// Calls back the jobs that have had their turn, so that other searches get theirs. A worker's
     /// table keeps most of the work. The turn doubles each time, so even a job with no table ends.
-    fn yield_workers(&mut self, now: Duration, staff: &mut Staff, rivals: usize) {
-        if self.slice.1 != rivals {
-            self.slice = (FIRST_SLICE, rivals);
-        }
+    fn yield_workers(&mut self, now: Duration, staff: &mut Staff) {
         let slice = self.slice.0;
         let running = self.held().filter(|(_, lease)| lease.state == LeaseState::Running);
         let (over, under): (Vec<_>, Vec<_>) =

@@ -6,6 +6,7 @@ use std::time::Duration;
 use manyply_common::stats::{RunStats, Signal, ThreadStats, Traffic, WorkerStats};
 use manyply_proto::v1;
 use manyply_search::Shape;
+use manyply_search::pool::spans_per_thread;
 
 use super::WorkerId;
 use super::staff::Worker;
@@ -104,7 +105,11 @@ impl Ledger {
         let signal = |(at, worker, kind): (Duration, WorkerId, &str)| {
             Some(Signal { at, worker: ids.binary_search(&worker).ok()?, kind: kind.to_owned() })
         };
+        // Workers may have joined since the search began, when each thread's share was set.
+        let spans =
+            spans_per_thread(self.pages.values().map(|page| page.stats.threads.len()).sum());
         let stats_of = |mut page: Page| {
+            page.stats.threads.iter_mut().for_each(|thread| thread.trim(spans));
             if !page.tallied {
                 page.stats.threads[0].nodes = page.nodes;
             }

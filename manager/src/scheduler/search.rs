@@ -22,7 +22,7 @@ use crate::tree::{NodeId, Tree};
 
 /// The manager's own table holds only the costliest entries.
 const TABLE_BYTES: usize = 4 << 20;
-/// How long a result waits for the workers' measurements.
+/// How long a result waits for the workers' measurements, beyond two round trips.
 const TALLY_TIMEOUT: Duration = Duration::from_secs(1);
 /// A search fails once it has outlived this many standby workers.
 const STANDBY_LOSSES: u32 = 3;
@@ -51,6 +51,7 @@ pub(super) enum LeaseState {
 struct Closing {
     result: Result<Report, String>,
     since: Duration,
+    until: Duration,
     awaited: BTreeSet<WorkerId>,
 }
 
@@ -345,9 +346,8 @@ impl Search {
                 staff.commands.push(Command::Tell(self.id, Event::Progress(progress)));
             }
         }
-        let closing = self.closing.take_if(|closing| {
-            closing.awaited.is_empty() || now >= closing.since + TALLY_TIMEOUT
-        })?;
+        let closing =
+            self.closing.take_if(|closing| closing.awaited.is_empty() || now >= closing.until)?;
         let nodes = self.ledger.nodes();
         let (stats, shape, fallback) = std::mem::take(&mut self.ledger).close();
         Some(closing.result.map(|mut report| {
@@ -376,12 +376,17 @@ impl Search {
             let finish = v1::Finish { search: self.id, best_move: best_move.clone() };
             self.send(now, staff, worker, to_worker::Body::Finish(finish));
         }
-        self.closing = Some(Closing { result, since: now, awaited });
+        self.closing = Some(Closing {
+            result,
+            since: now,
+            until: now + TALLY_TIMEOUT + 2 * self.sizing.round_trip(),
+            awaited,
+        });
     }
 
     pub fn next_step(&self) -> Duration {
         match &self.closing {
-            Some(closing) => closing.since + TALLY_TIMEOUT,
+            Some(closing) => closing.until,
             None => [self.deadline, self.next_look, self.relay.due()]
                 .into_iter()
                 .flatten()

@@ -78,10 +78,10 @@ impl Staff {
 
     /// Takes a job off a worker's list, and returns the one that it turns to because of that.
     pub fn release(&mut self, worker: WorkerId, job: JobId) -> Option<JobId> {
-        let jobs = &mut self.workers.get_mut(&worker)?.jobs;
+        let Worker { jobs, threads, .. } = self.workers.get_mut(&worker)?;
         let place = jobs.iter().position(|&held| held == job)?;
         jobs.remove(place);
-        jobs.first().copied().filter(|_| place == 0)
+        jobs.get(*threads - 1).copied().filter(|_| place < *threads)
     }
 
     pub fn status(&self) -> Vec<v1::WorkerStatus> {

@@ -85,7 +85,11 @@ impl Manager for Front {
         &self,
         _: Request<v1::ClearTablesRequest>,
     ) -> Result<Response<v1::ClearTablesResponse>, Status> {
-        self.ask(Call::ClearTables).await?;
+        if !self.ask(Call::ClearTables).await? {
+            return Err(Status::failed_precondition(
+                "another search is running, and its tables cannot be emptied",
+            ));
+        }
         Ok(Response::new(v1::ClearTablesResponse {}))
     }
 }

@@ -46,7 +46,8 @@ pub(super) enum Call {
     Interrupt(SearchId, oneshot::Sender<bool>),
     Abandon(SearchId),
     Status(oneshot::Sender<Vec<v1::WorkerStatus>>),
-    ClearTables(oneshot::Sender<()>),
+    /// The answer is whether they were cleared.
+    ClearTables(oneshot::Sender<bool>),
 }
 
 pub(super) struct Hub {
@@ -55,7 +56,7 @@ pub(super) struct Hub {
     outlets: HashMap<WorkerId, Outlet>,
     clients: HashMap<SearchId, Client>,
     /// The workers that are clearing their tables, and those who wait for them.
-    clearing: (BTreeSet<WorkerId>, Vec<oneshot::Sender<()>>),
+    clearing: (BTreeSet<WorkerId>, Vec<oneshot::Sender<bool>>),
     start_standby: Box<dyn FnMut() -> Result<(), String> + Send>,
     standby_due: Option<Instant>,
 }
@@ -95,7 +96,7 @@ impl Hub {
             }
             self.scheduler.step(now).into_iter().for_each(|command| self.carry_out(command));
             if self.clearing.0.is_empty() {
-                self.clearing.1.drain(..).for_each(|waiter| _ = waiter.send(()));
+                self.clearing.1.drain(..).for_each(|waiter| _ = waiter.send(true));
             }
             self.scheduler.spend(start.elapsed());
         }
@@ -128,6 +129,7 @@ impl Hub {
             Call::Interrupt(id, reply) => _ = reply.send(self.scheduler.interrupt(id)),
             Call::Abandon(id) => self.scheduler.abandon(id),
             Call::Status(reply) => _ = reply.send(self.scheduler.workers()),
+            Call::ClearTables(reply) if !self.clients.is_empty() => _ = reply.send(false),
             Call::ClearTables(reply) => {
                 for (&id, outlet) in &self.outlets {
                     if self.clearing.0.insert(id) {

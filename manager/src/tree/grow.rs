@@ -6,7 +6,7 @@ use manyply_common::{Interval, Window};
 use manyply_search::atlas::Spot;
 use manyply_search::plan::Contradiction;
 
-use super::{Edge, Identity, MAX_NODES, Node, NodeId, Tree};
+use super::{Edge, Identity, Node, NodeId, Tree, node_limit};
 
 /// What making a node costs, in steps.
 const NODE_STEPS: u64 = 150;
@@ -170,6 +170,6 @@ impl Tree {
         }
         self.by_identity.retain(|_, id| keep[id.0 as usize]);
         self.steps += 8 * self.nodes.len() as u64;
-        self.limit = MAX_NODES.max(2 * (self.nodes.len() - self.free.len()));
+        self.limit = node_limit(self.roots.len()).max(2 * (self.nodes.len() - self.free.len()));
     }
 }

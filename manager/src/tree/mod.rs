@@ -17,8 +17,11 @@ pub(crate) use walk::{Survey, Want};
 
 use crate::WorkerId;
 
-/// Past this many nodes, those that are no longer in use are dropped.
-const MAX_NODES: usize = 1 << 14;
+/// Past this many nodes, those that are no longer in use are dropped. Each holds a position, and
+/// the positions of a game with hundreds of moves take kilobytes.
+fn node_limit(root_moves: usize) -> usize {
+    ((1 << 20) / root_moves.max(1)).clamp(1 << 10, 1 << 14)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct NodeId(u32);
@@ -134,12 +137,12 @@ impl Node {
 impl Tree {
     pub fn new(atlas: Atlas, pruning: bool) -> Self {
         Self {
+            limit: node_limit(atlas.root().position.move_count()),
             atlas,
             pruning,
             depth: 0,
             nodes: Vec::new(),
             free: Vec::new(),
-            limit: MAX_NODES,
             by_identity: HashMap::new(),
             roots: Vec::new(),
             lore: HashMap::new(),

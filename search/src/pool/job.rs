@@ -8,8 +8,10 @@ use manyply_common::{Interval, Split, Switches, Window};
 use super::lock;
 use crate::{AnyPosition, Goal, Request};
 
-/// A trace keeps about this many spans of all threads.
-const MAX_SPANS: usize = 1 << 17;
+/// How many spans each thread keeps in a trace of this many `cores`: about 130,000 in all.
+pub fn spans_per_thread(cores: usize) -> usize {
+    ((1 << 17) / cores.max(1)).clamp(16, 8192)
+}
 
 /// What all the jobs of one search share.
 #[derive(Clone, Debug)]
@@ -40,7 +42,7 @@ impl Problem {
             goal: options.goal,
             split: options.split,
             switches: options.switches,
-            spans: if options.trace { (MAX_SPANS / cores.max(1)).clamp(64, 8192) } else { 0 },
+            spans: if options.trace { spans_per_thread(cores) } else { 0 },
             grain: options.grain,
         }
     }

@@ -17,7 +17,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub(crate) use crew::Work;
 pub use crew::{Crew, Feed};
 pub use host::{Charge, Host, Parking, SPIN_TIME};
-pub use job::{Expect, Job, JobId, JobResult, Order, Problem};
+pub use job::{Expect, Job, JobId, JobResult, Order, Problem, spans_per_thread};
 pub(crate) use meter::Meter;
 pub use outbox::Outbox;
 pub(crate) use split::{Link, News, SplitPoint, Standing, Task, Terms};

@@ -88,11 +88,6 @@ impl Pool {
             meanwhile()
         })
     }
-
-    /// Runs rayon's parallel iterators in `work` on these threads.
-    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.threads.install(work)
-    }
 }
 
 fn work(crew: &Crew, thread: usize, on_close: &dyn Fn()) {

@@ -30,7 +30,7 @@ impl Entry {
 
     /// The logarithm of a node count.
     #[inline(always)]
-    pub fn work_of(nodes: u64) -> u8 {
+    fn work_of(nodes: u64) -> u8 {
         (nodes | 1).ilog2() as u8
     }
 
