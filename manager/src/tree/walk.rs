@@ -18,6 +18,8 @@ const MAX_DOUBT: usize = 8;
 const DOUBT_ALL: u8 = 2;
 /// ...and all were at the last depth.
 const DOUBT_ALL_AGAIN: u8 = 1;
+/// ...and there was no last depth, as in a solve, whose probes go either way.
+const DOUBT_ALL_UNTRIED: u8 = 3;
 /// The doubt added where one move should cut off, by how many have failed to.
 const DOUBT_CUTOFF: [u8; 3] = [6, 3, 1];
 
@@ -86,7 +88,7 @@ impl Tree {
         let guess = plan.guess().map(|(guess, _)| guess.for_child());
         for demand in demands {
             let (window, expect, doubt) =
-                (demand.window, demand.expect, u8::from(demand.early) * DOUBT_ALL_AGAIN);
+                (demand.window, demand.expect, u8::from(demand.early) * self.doubt_all(true));
             let step = Step {
                 parent: None,
                 place: demand.index.into(),
@@ -104,6 +106,15 @@ impl Tree {
             }
         }
         Ok((!self.changed).then_some(walk.wants))
+    }
+
+    /// The doubt of a node's later moves while its eldest runs, where all should be needed.
+    fn doubt_all(&self, needed_before: bool) -> u8 {
+        match needed_before {
+            _ if self.lore.is_empty() => DOUBT_ALL_UNTRIED,
+            true => DOUBT_ALL_AGAIN,
+            false => DOUBT_ALL,
+        }
     }
 
     fn mark_busy(&mut self, id: NodeId) {
@@ -218,7 +229,7 @@ impl Tree {
                 .map(|place| ask(place, step.window, step.expect, 0, false))
                 .collect();
         }
-        let doubt_all = if node.needed_all { DOUBT_ALL_AGAIN } else { DOUBT_ALL };
+        let doubt_all = self.doubt_all(node.needed_all);
 
         if step.window.is_null() {
             let open = above(step.window.alpha);
