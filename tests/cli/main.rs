@@ -1,12 +1,12 @@
 //! The real binary, end to end.
 
 mod batch;
-#[cfg(unix)]
-mod browser;
 #[cfg(target_os = "linux")]
 mod cluster;
 mod describe;
 mod lab;
+#[cfg(unix)]
+mod needs_browser;
 mod perft;
 mod refusals;
 mod restriction;
