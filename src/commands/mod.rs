@@ -1,5 +1,6 @@
 //! The commands, one file each.
 
+mod bench;
 mod check;
 mod compare;
 mod games;
@@ -56,6 +57,8 @@ enum Command {
     Games(games::Games),
     /// Run the conformance suite on a game
     Check(check::Check),
+    /// Search fixed positions on one thread, and give the nodes and the time
+    Bench(bench::Bench),
 }
 
 impl Command {
@@ -71,6 +74,7 @@ impl Command {
             Self::Show(command) => command.run(registry),
             Self::Games(command) => command.run(registry),
             Self::Check(command) => command.run(registry),
+            Self::Bench(command) => command.run(registry),
         }
     }
 }

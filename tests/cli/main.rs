@@ -1,6 +1,7 @@
 //! The real binary, end to end.
 
 mod batch;
+mod bench;
 #[cfg(target_os = "linux")]
 mod cluster;
 mod describe;

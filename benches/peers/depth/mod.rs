@@ -6,54 +6,35 @@
 //!
 //! Our search also uses each game's shortlist and foresight, which count for most in Gomoku.
 //! `--shortlist` gives the crate the first of those, and so comes nearer to comparing searches alone.
-//!
-//! Chess, draughts and Abalone are left out. The crate's quiescence cannot stand pat and it knows
-//! no repetition, so it would search another tree.
 
 mod adapter;
 mod rival;
-#[path = "../support/mod.rs"]
-mod support;
 
-use std::process::ExitCode;
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use clap::Parser;
 use manyply::{Record, Request, Searcher};
+use manyply_boards::abalone::Abalone;
 use manyply_boards::connect4;
 use manyply_boards::gomoku::{Gomoku, Rule};
 use manyply_boards::mnk::SmallMnk;
 
+use crate::support::{Effort, Outcome, Spread, depth_lasting, geometric_means, positions};
+use crate::{Arguments, Figure, Target};
 use adapter::Rules;
 use rival::Settings;
-use support::{Effort, Outcome, Spread, depth_lasting, geometric_means, positions};
 
-const GAMES: [&str; 3] = ["connect4", "mnk", "gomoku"];
+const TARGET: Option<Target> = Some(Target::AtLeast(2.0));
 /// The crate's settings are tried on searches this many times shorter than the timed ones.
 const TRIAL_SHORTER: u32 = 30;
 /// A depth is lowered until the crate needs at most this many times `--length`.
 const RIVAL_LONGER: u32 = 6;
 
-/// Times manyply against the minimax crate
-#[derive(Parser)]
-struct Arguments {
-    /// The games to search
-    #[arg(value_parser = GAMES, default_values = GAMES)]
-    games: Vec<String>,
-    /// Also give the crate each game's shortlist, which leaves out moves that cannot be best
-    #[arg(long)]
-    shortlist: bool,
-    /// Print the time of every setting that is tried
-    #[arg(long)]
-    verbose: bool,
-    #[command(flatten)]
-    effort: Effort,
-}
-
 macro_rules! rules {
-    ($($game:ty = $value:expr;)+) => {$(
+    ($($game:ty = $value:expr, stands_pat: $stands:literal;)+) => {$(
         impl Rules for $game {
+            const STANDS_PAT: bool = $stands;
+
             #[inline]
             fn rules() -> &'static Self {
                 static RULES: LazyLock<$game> = LazyLock::new(|| $value);
@@ -64,9 +45,10 @@ macro_rules! rules {
 }
 
 rules! {
-    connect4::Standard = connect4::Standard::new(7, 6);
-    SmallMnk = SmallMnk::new(&[7, 7], 5, 0).expect("the board fits");
-    Gomoku = Gomoku::new(15, 15, Rule::Free, 2).expect("the board fits");
+    connect4::Standard = connect4::Standard::new(7, 6), stands_pat: false;
+    SmallMnk = SmallMnk::new(&[7, 7], 5, 0).expect("the board fits"), stands_pat: false;
+    Gomoku = Gomoku::new(15, 15, Rule::Free, 2).expect("the board fits"), stands_pat: false;
+    Abalone = Abalone::default(), stands_pat: true;
 }
 
 struct Timing {
@@ -81,31 +63,35 @@ enum Contender {
     Theirs(Settings),
 }
 
-fn main() -> ExitCode {
-    support::finish(run(Arguments::parse()))
+pub fn connect4(arguments: &Arguments) -> Outcome<Vec<Figure>> {
+    compare::<connect4::Standard>("connect4", TARGET, arguments)
 }
 
-fn run(mut arguments: Arguments) -> Outcome {
-    if !arguments.effort.table_bytes().is_power_of_two() {
-        return Err(
-            "the crate rounds its table up: give a power of two, as in --hash 256MiB".into()
-        );
-    }
-    arguments.effort.announce();
-    let shortlist = if arguments.shortlist { "with" } else { "without" };
-    println!("The crate has our rules, evaluation and priorities, {shortlist} our shortlists.");
-    arguments.games.iter().try_for_each(|family| match family.as_str() {
-        "connect4" => compare::<connect4::Standard>(family, &arguments),
-        "mnk" => compare::<SmallMnk>(family, &arguments),
-        _ => compare::<Gomoku>(family, &arguments),
-    })
+pub fn gomoku(arguments: &Arguments) -> Outcome<Vec<Figure>> {
+    compare::<Gomoku>("gomoku", TARGET, arguments)
 }
 
-fn compare<G: Rules>(family: &str, arguments: &Arguments) -> Outcome {
+pub fn abalone(arguments: &Arguments) -> Outcome<Vec<Figure>> {
+    compare::<Abalone>("abalone", TARGET, arguments)
+}
+
+pub fn mnk(arguments: &Arguments) -> Outcome<Vec<Figure>> {
+    compare::<SmallMnk>("mnk", None, arguments)
+}
+
+fn compare<G: Rules>(
+    family: &str,
+    target: Option<Target>,
+    arguments: &Arguments,
+) -> Outcome<Vec<Figure>> {
     let effort = &arguments.effort;
     let records = positions(family, effort)?;
     assert_eq!(records[0].game().name(), G::rules().name(), "both sides play one game");
-    println!("\n{}", G::rules().name());
+    let shortlist = if arguments.shortlist { "with" } else { "without" };
+    println!(
+        "  {}: our rules, evaluation and priorities, {shortlist} shortlists",
+        G::rules().name()
+    );
     let lasting = |length, settings| -> Outcome<Vec<_>> {
         let deepen = |record: &Record| {
             let (ours, limit) = (depth_lasting(record, length, effort)?, length * RIVAL_LONGER);
@@ -152,8 +138,7 @@ fn compare<G: Rules>(family: &str, arguments: &Arguments) -> Outcome {
         }
     }
     let means: Vec<_> = seconds.iter().map(|positions| geometric_means(positions)).collect();
-    print_ratios(&contenders, &means);
-    Ok(())
+    Ok(ratios(&contenders, &means, target))
 }
 
 fn search(record: &Record, depth: u32, threads: u16, effort: &Effort) -> Outcome<Timing> {
@@ -179,7 +164,8 @@ fn label(index: usize, contender: Contender) -> String {
 
 /// Sets each of our searches against the crate's fastest on no more threads, from each contender's
 /// mean time in each run.
-fn print_ratios(contenders: &[Contender], means: &[Vec<f64>]) {
+fn ratios(contenders: &[Contender], means: &[Vec<f64>], target: Option<Target>) -> Vec<Figure> {
+    let mut figures = Vec::new();
     let median = |index: usize| Spread::of(means[index].iter().copied()).median;
     for (ours, &contender) in contenders.iter().enumerate() {
         let Contender::Ours { threads } = contender else { continue };
@@ -189,7 +175,8 @@ fn print_ratios(contenders: &[Contender], means: &[Vec<f64>]) {
         let best = rivals.min_by(|&a, &b| median(a).total_cmp(&median(b))).expect("a finalist");
         let ratio =
             Spread::of(means[best].iter().zip(&means[ours]).map(|(theirs, ours)| theirs / ours));
-        let (name, rival) = (label(ours, contender), label(best, contenders[best]));
-        println!("  geometric mean: {name} is {ratio} times as fast as {rival}");
+        let unit = format!("times as fast as minimax #{best}, on {threads} thread(s)");
+        figures.push(Figure { unit, value: ratio, target });
     }
+    figures
 }

@@ -7,9 +7,10 @@ use manyply::Record;
 use minimax::{IterativeOptions, IterativeSearch, ParallelOptions, ParallelSearch};
 use minimax::{Replacement, Strategy};
 
-use crate::adapter::{Adapter, Context, Order, Rules, State};
+use super::Timing;
+use super::adapter::{Adapter, Context, Order, Rules, State};
+use crate::Arguments;
 use crate::support::Outcome;
-use crate::{Arguments, Timing};
 
 /// How many of the fastest settings go on to be timed at full depth.
 const FINALISTS: usize = 2;
@@ -125,9 +126,15 @@ pub fn search<G: Rules>(
     let (game, mut moves) = (G::rules(), Vec::new());
     let position = game.parse_position(&record.text())?;
     game.moves(&position, &mut moves);
-    let context =
-        Context { game, order: settings.order, shortlist: arguments.shortlist, any_move: moves[0] };
-    let state = State { context: Box::leak(Box::new(context)), position, depth: depth as i32 };
+    let context = Context {
+        game,
+        order: settings.order,
+        shortlist: arguments.shortlist,
+        any_move: moves[0],
+        root_key: game.key(&position),
+        root_depth: depth as i32,
+    };
+    let state = State::root(Box::leak(Box::new(context)), position);
     let time = |search: &mut dyn Strategy<Adapter<G>>| {
         // The crate reads zero as no limit.
         search.set_depth_or_timeout(depth as u8, limit.unwrap_or_default());

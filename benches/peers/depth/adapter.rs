@@ -1,10 +1,11 @@
 //! One of our games, as the `minimax` crate wants it.
 //!
-//! It suits games that cannot repeat, end with no margin, and have only forced tactical moves: the
-//! crate's quiescence cannot stand pat.
+//! It suits games that end with no margin and no move clock. The crate's quiescence cannot stand
+//! pat, so standing pat is given to it as a move, which leads to a leaf with the negated evaluation.
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use manyply::{Ending, Game, Score};
 use manyply_common::MOVE_IDS;
@@ -12,6 +13,9 @@ use minimax::{Evaluation, Winner};
 
 /// A game with one value, since the crate's rules are static functions.
 pub trait Rules: Game {
+    /// Whether its tactical moves may be declined. Such a game must copy its positions.
+    const STANDS_PAT: bool;
+
     fn rules() -> &'static Self;
 }
 
@@ -31,20 +35,47 @@ pub struct Context<G: Game> {
     /// List the game's shortlist, not every move.
     pub shortlist: bool,
     pub any_move: G::Move,
+    pub root_key: u128,
+    pub root_depth: i32,
 }
 
 pub struct State<G: Game> {
-    pub context: &'static Context<G>,
-    pub position: G::Position,
+    context: &'static Context<G>,
+    position: G::Position,
     /// The plies to the horizon of the last iteration. The crate does not say which iteration is
     /// running, but entries of earlier ones are too shallow to reach the result.
-    pub depth: i32,
+    depth: i32,
+    /// The next move that is applied means standing pat. It is set through a shared reference.
+    will_stand: AtomicBool,
+    /// The other side has stood pat.
+    stood: bool,
+}
+
+impl<G: Game> State<G> {
+    pub fn root(context: &'static Context<G>, position: G::Position) -> Self {
+        Self {
+            context,
+            position,
+            depth: context.root_depth,
+            will_stand: false.into(),
+            stood: false,
+        }
+    }
+
+    /// As in our search, a return to the root is a draw.
+    #[inline]
+    fn repeats_root(&self) -> bool {
+        let Context { game, root_key, root_depth, .. } = *self.context;
+        game.clock(&self.position).is_some()
+            && game.key(&self.position) == root_key
+            && self.depth < root_depth
+    }
 }
 
 impl<G: Game> Clone for State<G> {
     #[inline]
     fn clone(&self) -> Self {
-        Self { position: self.position.clone(), ..*self }
+        Self { position: self.position.clone(), will_stand: false.into(), ..*self }
     }
 }
 
@@ -81,6 +112,9 @@ impl<G: Rules> minimax::Game for Adapter<G> {
 
     #[inline]
     fn apply(state: &mut State<G>, mv: G::Move) -> Option<State<G>> {
+        if G::STANDS_PAT && std::mem::take(state.will_stand.get_mut()) {
+            return Some(State { stood: true, ..state.clone() });
+        }
         let play = |state: &mut State<G>| {
             state.context.game.play(&mut state.position, mv);
             state.depth -= 1;
@@ -104,6 +138,9 @@ impl<G: Rules> minimax::Game for Adapter<G> {
 
     #[inline]
     fn get_winner(state: &State<G>) -> Option<Winner> {
+        if state.repeats_root() {
+            return Some(Winner::Draw);
+        }
         state.context.game.ending(&state.position).map(|ending| match ending {
             Ending::Win => Winner::PlayerToMove,
             Ending::Loss => Winner::PlayerJustMoved,
@@ -144,14 +181,22 @@ impl<G: Rules> minimax::Evaluator for Adapter<G> {
 
     #[inline]
     fn evaluate(&self, state: &State<G>) -> Evaluation {
-        Score::evaluation(state.context.game.evaluate(&state.position)).get() as Evaluation
+        let value = Score::evaluation(state.context.game.evaluate(&state.position)).get();
+        (if G::STANDS_PAT && state.stood { -value } else { value }) as Evaluation
     }
 
     #[inline]
     fn generate_noisy_moves(&self, state: &State<G>, moves: &mut Vec<G::Move>) {
         let game = state.context.game;
+        if G::STANDS_PAT && state.stood {
+            return;
+        }
         game.tactical_moves(&state.position, moves);
-        debug_assert!(moves.is_empty() || game.is_forced(&state.position));
+        debug_assert!(moves.is_empty() || game.is_forced(&state.position) != G::STANDS_PAT);
+        if G::STANDS_PAT && !moves.is_empty() {
+            moves.insert(0, state.context.any_move);
+            state.will_stand.store(true, Ordering::Relaxed);
+        }
     }
 }
 
