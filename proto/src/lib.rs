@@ -21,6 +21,12 @@ pub mod v1 {
     tonic::include_proto!("manyply.v1");
 }
 
+/// What the ranks of `manyply launch` say to each other.
+#[allow(missing_docs, clippy::all)]
+pub mod launch {
+    tonic::include_proto!("manyply.launch");
+}
+
 /// The version in a worker's `Hello`.
 pub const PROTOCOL: u32 = 1;
 

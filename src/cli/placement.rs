@@ -1,6 +1,7 @@
 //! Where a search runs: the options, their defaults, and the backend that they open.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use bytesize::ByteSize;
@@ -11,6 +12,7 @@ use manyply_search::{Backend, Registry, Request, Run, SearchError, Searcher, Sha
 
 use super::failure::Failure;
 use super::{console, human, units};
+use crate::cluster::launch::{Ranks, Share};
 use crate::cluster::{self, ConnectError, Remote, Spawned};
 
 const HEADING: &str = "Where it runs";
@@ -40,11 +42,21 @@ pub struct PlacementOptions {
     /// Search on this machine if the manager cannot be reached
     #[arg(long, requires = "manager", help_heading = HEADING)]
     fallback: bool,
+    /// Set by `launch`.
+    #[arg(skip)]
+    pub ranks: Option<Arc<Ranks>>,
 }
 
 impl PlacementOptions {
     /// Checks the options against each other and this machine. It starts nothing.
     pub fn resolve(&self) -> Result<Placement, InputError> {
+        if let Some(ranks) = &self.ranks {
+            refuse_manager(self.manager.as_deref())?;
+            let shares = ranks.roster.shares(self.mode, self.workers, self.threads, self.hash)?;
+            let Share { workers, threads, table_bytes: hash } = shares[0];
+            let shape = Shape { mode: self.mode.unwrap_or(Mode::Hybrid), workers, threads };
+            return Ok(Placement { options: self.clone(), shape, hash, shares });
+        }
         if self.manager.is_some() && !self.fallback {
             if self.mode.is_some() || self.workers.is_some() {
                 return Err(InputError::new(
@@ -57,8 +69,15 @@ impl PlacementOptions {
             }
         }
         let shape = shape(self.mode, self.workers, self.threads)?;
-        Ok(Placement { options: self.clone(), shape, hash: table_bytes(self.hash, shape.workers)? })
+        let hash = table_bytes(self.hash, shape.workers)?;
+        Ok(Placement { options: self.clone(), shape, hash, shares: Vec::new() })
     }
+}
+
+/// Refuses `--manager` in a command that `launch` runs.
+pub fn refuse_manager(manager: Option<&str>) -> Result<(), InputError> {
+    let refusal = "launch starts a manager of its own; drop --manager, or drop launch";
+    manager.map_or(Ok(()), |_| Err(InputError::new(refusal)))
 }
 
 /// A placement that this machine can hold.
@@ -66,12 +85,14 @@ pub struct Placement {
     options: PlacementOptions,
     shape: Shape,
     hash: usize,
+    /// The workers of each rank, under `launch`.
+    shares: Vec<Share>,
 }
 
 impl Placement {
     /// Starts the threads or the workers, or connects to the manager.
     pub fn start(self, registry: &Registry) -> Result<Engine, Failure> {
-        let Self { options, shape, hash } = self;
+        let Self { options, shape, hash, shares } = self;
         if let Some(address) = &options.manager {
             match Remote::connect(address, cluster::find_token(options.token_file.as_deref())?) {
                 Ok(remote) => {
@@ -83,7 +104,10 @@ impl Placement {
                 Err(error) => return Err(SearchError::from(error).into()),
             }
         }
-        let backend = open(registry, shape, hash)?;
+        let backend = match &options.ranks {
+            Some(ranks) => Box::new(ranks.start(registry, shares)?),
+            None => open(registry, shape, hash)?,
+        };
         Ok(Engine { backend, own: Some((shape.mode, hash)), fallback: options.fallback })
     }
 }
@@ -141,7 +165,8 @@ pub fn shape(
     shape_on(machine::cores(), machine::numa_nodes, mode, workers, threads)
 }
 
-fn shape_on(
+/// The same for a machine of so many cores.
+pub fn shape_on(
     cores: usize,
     numa_nodes: impl FnOnce() -> usize,
     mode: Option<Mode>,
@@ -174,7 +199,8 @@ pub fn table_bytes(hash: Option<u64>, processes: usize) -> Result<usize, InputEr
     table_bytes_in(machine::available_memory(), hash, processes as u64)
 }
 
-fn table_bytes_in(
+/// The same for a machine with so many bytes `available`.
+pub fn table_bytes_in(
     available: Option<u64>,
     hash: Option<u64>,
     processes: u64,

@@ -46,7 +46,7 @@ pub struct SearchOptions {
     #[arg(long, value_name = "FILE", conflicts_with = "file")]
     trace: Option<PathBuf>,
     #[command(flatten)]
-    placement: PlacementOptions,
+    pub placement: PlacementOptions,
     #[command(flatten)]
     tuning: TuningOptions,
 }

@@ -1,6 +1,7 @@
 //! Searches through a manager: one that is running, or one started for this command.
 
 mod background;
+pub mod launch;
 mod remote;
 pub mod sockets;
 mod spawned;

@@ -1,9 +1,10 @@
-//! Room for thousands of connections.
+//! Where a manager listens, with room for thousands of connections.
 
 use std::io;
-use std::net::{SocketAddr, TcpListener};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 
 use manyply_common::limits::MAX_WORKERS;
+use manyply_search::machine;
 use tokio::net::TcpSocket;
 
 /// The files that a manager holds besides its workers', with some for clients.
@@ -23,6 +24,27 @@ pub fn listen(addresses: &[SocketAddr]) -> io::Result<TcpListener> {
     };
     let none = Err(io::Error::other("the name has no address"));
     addresses.iter().fold(none, |bound, &address| bound.or_else(|_| listen(address)))
+}
+
+/// A wildcard cannot be dialled, so it becomes this machine's name.
+pub fn for_others(address: SocketAddr) -> String {
+    if address.ip().is_unspecified() {
+        format!("{}:{}", machine::host_name(), address.port())
+    } else {
+        address.to_string()
+    }
+}
+
+/// A wildcard becomes loopback.
+pub fn for_this_machine(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        });
+    }
+    address
 }
 
 /// Raises the limit on open files, which is often 1,024, as far as the system lets it. Returns how

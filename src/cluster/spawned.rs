@@ -1,7 +1,7 @@
-//! Flat and hybrid runs: a manager in this process, and worker processes on loopback.
+//! Flat and hybrid runs: a manager in this process, and worker processes that last as long.
 
 use std::io;
-use std::net::Ipv4Addr;
+use std::net::{IpAddr, Ipv4Addr};
 use std::sync::atomic::AtomicBool;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -23,21 +23,70 @@ const FILES_PER_WORKER: usize = 2;
 pub struct Spawned {
     client: Remote,
     // The workers go before their manager, so that they never see it vanish.
-    _workers: Workers,
+    _workers: Box<dyn Site>,
     _manager: Background,
 }
 
-struct Workers(Vec<Tethered>);
+/// Where a cluster's workers run. They end when it is dropped.
+pub(super) trait Site {
+    /// The address at which their manager listens.
+    fn interface(&self) -> IpAddr;
+    /// Starts them.
+    fn hire(&mut self, launcher: &Launcher) -> io::Result<()>;
+    /// Why some will never join.
+    fn fault(&mut self) -> Option<String>;
+}
+
+/// Workers on this machine, dealt round its NUMA nodes.
+pub(super) struct Workers {
+    count: usize,
+    running: Vec<Tethered>,
+}
+
+impl Workers {
+    pub fn new(count: usize) -> Self {
+        Self { count, running: Vec::new() }
+    }
+}
+
+impl Site for Workers {
+    fn interface(&self) -> IpAddr {
+        Ipv4Addr::LOCALHOST.into()
+    }
+
+    fn hire(&mut self, launcher: &Launcher) -> io::Result<()> {
+        for node in Topology::read().place(self.count, launcher.threads) {
+            let placement = node.map(|node| format!("--numa-node={node}"));
+            self.running.push(launcher.launch(placement.as_deref().as_slice())?);
+        }
+        Ok(())
+    }
+
+    fn fault(&mut self) -> Option<String> {
+        let status = self.running.iter_mut().find_map(Tethered::ended)?;
+        Some(format!("a worker process ended before it joined ({status})"))
+    }
+}
 
 impl Drop for Workers {
     fn drop(&mut self) {
-        self.0.iter_mut().for_each(Tethered::kill);
+        self.running.iter_mut().for_each(Tethered::kill);
     }
 }
 
 impl Spawned {
     /// Starts the processes of `shape`, each with a table of `table_bytes`, and waits for them all.
     pub fn start(
+        registry: &Registry,
+        shape: Shape,
+        table_bytes: usize,
+    ) -> Result<Self, SearchError> {
+        Self::start_at(Box::new(Workers::new(shape.workers)), registry, shape, table_bytes)
+    }
+
+    /// The same, with the workers at `site`.
+    pub(super) fn start_at(
+        mut site: Box<dyn Site>,
         registry: &Registry,
         shape: Shape,
         table_bytes: usize,
@@ -50,10 +99,10 @@ impl Spawned {
                 shape.workers
             )));
         }
-        let listener = sockets::listen(&[(Ipv4Addr::LOCALHOST, 0).into()])?;
+        let listener = sockets::listen(&[(site.interface(), 0).into()])?;
         let token = random_token()?;
         let launcher = Launcher {
-            manager: listener.local_addr()?,
+            manager: sockets::for_this_machine(listener.local_addr()?),
             token: Some(token.clone()),
             threads: shape.threads,
             table_bytes,
@@ -66,18 +115,12 @@ impl Spawned {
         // A manager that fails shows as a lost connection, to the client that reports it.
         let manager = Background::start("manager", manyply_manager::serve(listener, settings))?;
 
-        let mut workers = Workers(Vec::new());
-        for node in Topology::read().place(shape.workers, shape.threads) {
-            let placement = node.map(|node| format!("--numa-node={node}"));
-            workers.0.push(launcher.launch(placement.as_deref().as_slice())?);
-        }
+        site.hire(&launcher)?;
         let mut client = Remote::connect(&launcher.manager.to_string(), Some(token))?;
         let (mut joined, mut since) = (0, Instant::now());
         while joined < shape.workers {
-            if let Some(status) = workers.0.iter_mut().find_map(Tethered::ended) {
-                return Err(SearchError::Failed(format!(
-                    "a worker process ended before it joined ({status})"
-                )));
+            if let Some(fault) = site.fault() {
+                return Err(SearchError::Failed(fault));
             } else if since.elapsed() > JOIN_TIMEOUT {
                 return Err(SearchError::Failed(format!(
                     "only {joined} of {} worker processes joined",
@@ -90,12 +133,12 @@ impl Spawned {
                 since = Instant::now();
             }
         }
-        Ok(Self { client, _workers: workers, _manager: manager })
+        Ok(Self { client, _workers: site, _manager: manager })
     }
 }
 
 /// A secret that only this process and its workers know, so that no other can join or search.
-fn random_token() -> io::Result<Token> {
+pub(super) fn random_token() -> io::Result<Token> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
     Token::new(&format!("{:032x}", u128::from_le_bytes(bytes))).map_err(io::Error::other)

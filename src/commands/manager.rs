@@ -1,6 +1,6 @@
 //! `manager`: the long-running service.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::net::ToSocketAddrs;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -63,7 +63,7 @@ impl Manager {
         let listener = sockets::listen(&addresses).map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
         if let Some(path) = &self.address_file {
-            write_whole(path, &format!("{}\n", for_others(address)))
+            write_whole(path, &format!("{}\n", sockets::for_others(address)))
                 .map_err(|error| Failure::unwritable(path, error))?;
         }
         cluster::log_to_stderr();
@@ -77,7 +77,7 @@ impl Manager {
 
         let threads = self.threads.unwrap_or_else(machine::cores).min(MAX_THREADS);
         let launcher = Launcher {
-            manager: for_this_machine(address),
+            manager: sockets::for_this_machine(address),
             token: token.clone(),
             threads,
             table_bytes,
@@ -91,26 +91,6 @@ impl Manager {
             format!("the manager stopped: {}", manyply_manager::serve(listener, settings).await)
         })
     }
-}
-
-/// A wildcard cannot be dialled, so it becomes this machine's name.
-fn for_others(address: SocketAddr) -> String {
-    if address.ip().is_unspecified() {
-        format!("{}:{}", machine::host_name(), address.port())
-    } else {
-        address.to_string()
-    }
-}
-
-fn for_this_machine(mut address: SocketAddr) -> SocketAddr {
-    if address.ip().is_unspecified() {
-        address.set_ip(if address.is_ipv4() {
-            Ipv4Addr::LOCALHOST.into()
-        } else {
-            Ipv6Addr::LOCALHOST.into()
-        });
-    }
-    address
 }
 
 /// Writes a file so that a script that waits for it never reads a part.

@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod compare;
 mod games;
+mod launch;
 mod manager;
 mod perft;
 mod search;
@@ -51,6 +52,8 @@ enum Command {
     Manager(manager::Manager),
     /// Run a worker for a manager
     Worker(worker::Worker),
+    /// Under srun or mpirun: every rank works, and rank 0 also manages and prints the result
+    Launch(launch::Launch),
     /// Draw a position with its legal moves
     Show(show::Show),
     /// List the games, with their sizes, parameters and sample positions
@@ -71,6 +74,7 @@ impl Command {
             Self::Simulate(command) => command.run(registry),
             Self::Manager(command) => command.run(registry),
             Self::Worker(command) => command.run(registry),
+            Self::Launch(command) => command.run(registry),
             Self::Show(command) => command.run(registry),
             Self::Games(command) => command.run(registry),
             Self::Check(command) => command.run(registry),

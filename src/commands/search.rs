@@ -1,10 +1,13 @@
 //! `search`: the best move at a depth.
 
+use std::sync::Arc;
+
 use clap::Args;
 use manyply_search::{Goal, Options, Registry};
 
 use crate::cli::failure::Failure;
 use crate::cli::searching::SearchOptions;
+use crate::cluster::launch::Ranks;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -21,6 +24,11 @@ pub struct Search {
 }
 
 impl Search {
+    pub fn on(mut self, ranks: Arc<Ranks>) -> Self {
+        self.search.placement.ranks = Some(ranks);
+        self
+    }
+
     pub fn run(self, registry: &Registry) -> Result<(), Failure> {
         self.search.run(registry, Options::new(Goal::Search))
     }

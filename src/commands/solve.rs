@@ -1,10 +1,13 @@
 //! `solve`: the true value of a position.
 
+use std::sync::Arc;
+
 use clap::Args;
 use manyply_search::{Goal, Options, Registry};
 
 use crate::cli::failure::Failure;
 use crate::cli::searching::SearchOptions;
+use crate::cluster::launch::Ranks;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,6 +30,11 @@ pub struct Solve {
 }
 
 impl Solve {
+    pub fn on(mut self, ranks: Arc<Ranks>) -> Self {
+        self.search.placement.ranks = Some(ranks);
+        self
+    }
+
     pub fn run(self, registry: &Registry) -> Result<(), Failure> {
         let goal = if self.weak { Goal::Weak } else { Goal::Solve };
         self.search.run(registry, Options { score_only: self.score_only, ..Options::new(goal) })

@@ -284,7 +284,7 @@ impl Runner<'_, '_> {
         let experiments = self.plan.experiments.iter();
         let setups = || experiments.clone().flat_map(|experiment| experiment.lineup.setups());
         let here = setups().filter(|setup| setup.place == Place::Here);
-        let most = here.map(|setup| setup.shape.cores()).max().unwrap_or(1);
+        let most = here.map(|setup| setup.shape.cores() / setup.machines).max().unwrap_or(1);
         if most > self.bench.machine.cores {
             let cores = counted(self.bench.machine.cores, "core");
             self.warn(format!(

@@ -90,7 +90,7 @@ impl Lineup {
         machine: &Machine,
         simulation: Simulation,
     ) -> Result<(), InputError> {
-        series.validate(simulation)?;
+        series.validate(machine, simulation)?;
         if series.mode == Mode::Sequential {
             let index = self.enter_sequential(series.switches)?;
             series.name.iter().for_each(|name| self.names[index].clone_from(name));
@@ -111,7 +111,7 @@ impl Lineup {
             {
                 let here =
                     series.setup(Place::Here, series.shape(machines, cores, machine)?, machines);
-                let fits = machines == 1 && cores <= machine.cores;
+                let fits = machines <= machine.count && cores <= machine.cores;
                 if setups.is_empty() {
                     setups.push(here.on_one_core());
                 }
@@ -228,7 +228,7 @@ impl Lineup {
 }
 
 impl Series {
-    fn validate(&self, simulation: Simulation) -> Result<(), InputError> {
+    fn validate(&self, machine: &Machine, simulation: Simulation) -> Result<(), InputError> {
         let lists = [("machines", &self.machines[..]), ("cores", &self.cores)];
         let valid = |count: &usize| (1..=MAX_THREADS).contains(count);
         for (what, counts) in lists {
@@ -238,13 +238,17 @@ impl Series {
                 )));
             }
         }
-        let several = self.machines.iter().any(|&machines| machines > 1);
+        let most = self.machines.iter().copied().fold(1, usize::max);
         let refusal = if !self.threads.iter().all(valid) {
             format!("threads must be a whole number from 1 to {MAX_THREADS}")
-        } else if several && matches!(self.mode, Mode::Sequential | Mode::Threads) {
+        } else if most > 1 && matches!(self.mode, Mode::Sequential | Mode::Threads) {
             format!("the mode {} runs on one machine; use flat or hybrid", self.mode)
-        } else if several && simulation == Simulation::Never {
-            "there is only one machine here; add --simulate, or use --manager".to_owned()
+        } else if most > machine.count && simulation == Simulation::Never {
+            match machine.count {
+                1 => "there is only one machine here; add --simulate, or use --manager or launch"
+                    .to_owned(),
+                ranks => format!("there are only {ranks} ranks; add --simulate, or launch {most}"),
+            }
         } else {
             return Ok(());
         };

@@ -22,6 +22,8 @@ pub struct Machine {
     pub cores: usize,
     /// The NUMA nodes that hold them.
     pub numa_nodes: usize,
+    /// How many such machines there are to measure on, this one included.
+    pub count: usize,
     /// Whether this program was compiled for release.
     pub release_build: bool,
 }
@@ -35,6 +37,7 @@ impl Machine {
             system: format!("{OS} {ARCH}"),
             cores: machine::cores(),
             numa_nodes: machine::numa_nodes(),
+            count: 1,
             release_build: !cfg!(debug_assertions),
         }
     }
@@ -44,6 +47,10 @@ impl fmt::Display for Machine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { host, processor, system, .. } = self;
         let (cores, nodes) = (counted(self.cores, "core"), counted(self.numa_nodes, "NUMA node"));
-        write!(f, "{host} ({processor}, {cores}, {nodes}, {system})")
+        write!(f, "{host} ({processor}, {cores}, {nodes}, {system})")?;
+        match self.count {
+            ..=1 => Ok(()),
+            count => write!(f, " and {}", counted(count - 1, "more machine")),
+        }
     }
 }

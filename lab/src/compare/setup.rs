@@ -6,7 +6,7 @@ use manyply_search::{Options, Shape};
 /// Where a setup's cores are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
-    /// On this machine.
+    /// On this machine, and on the other ranks of a launch.
     Here,
     /// At a running manager.
     Remote,

@@ -6,6 +6,7 @@ mod rows;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use clap::{Args, ValueEnum};
@@ -26,6 +27,7 @@ use crate::cli::positions::{PositionOptions, Rules};
 use crate::cli::progress::Bar;
 use crate::cli::tuning::SwitchOptions;
 use crate::cli::{console, interrupt, placement, units};
+use crate::cluster::launch::{Ranks, Roster};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -90,8 +92,18 @@ enum Simulated {
 }
 
 impl Compare {
+    pub fn on(mut self, ranks: Arc<Ranks>) -> Self {
+        self.rows.ranks = Some(ranks);
+        self
+    }
+
+    fn roster(&self) -> Option<&Roster> {
+        self.rows.ranks.as_ref().map(|ranks| &ranks.roster)
+    }
+
     pub fn run(self, registry: &Registry) -> Result<(), Failure> {
-        let (machine, stop) = (Machine::this(), interrupt::flag());
+        let machine = self.roster().map_or_else(Machine::this, Roster::machine);
+        let stop = interrupt::flag();
         let plan = self.plan(registry, &machine)?;
         let files = self.files.create()?;
 
@@ -104,6 +116,8 @@ impl Compare {
             }
         };
         print(output::heading(&plan, &machine));
+        let doubts = self.roster().map(Roster::doubts).unwrap_or_default();
+        doubts.iter().for_each(console::note);
         let bench = Bench {
             registry,
             machine,
@@ -120,7 +134,8 @@ impl Compare {
             },
             timelines: self.files.wants_charts(),
         };
-        let comparison = bench.run(&plan);
+        let mut comparison = bench.run(&plan);
+        comparison.warnings.extend(doubts);
         drop(bar);
         if comparison.sections.iter().any(|section| !section.trials.is_empty()) {
             print(format!("\n{}", output::footnotes(&plan)));
@@ -172,6 +187,9 @@ impl Compare {
         };
         let hash = self.hash.or(plan.study.is_some().then_some(plan.table_bytes as u64));
         plan.table_bytes = placement::table_bytes(hash, plan.most_machines())?;
+        if let Some(roster) = self.roster() {
+            plan.table_bytes = plan.table_bytes.min(roster.table_memory(hash)?);
+        }
         plan.runs = self.runs.unwrap_or(plan.runs);
         plan.network = self.network.over(plan.network);
         Ok(plan)

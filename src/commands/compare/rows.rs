@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 use manyply_common::limits::{MAX_THREADS, MAX_WORKERS};
@@ -11,12 +12,15 @@ use manyply_search::{Backend, Registry, SearchError, Shape};
 
 use crate::cli::failure::Failure;
 use crate::cli::{placement, units};
+use crate::cluster::launch::{Ranks, Roster};
 use crate::cluster::{self, Remote};
 
 const HEADING: &str = "Rows (each list is parted by commas)";
 const CLUSTER: &str = "A running cluster";
 /// How far `--simulate` goes by default, unless this machine is half as large.
 const SIMULATED_CORES: usize = 64;
+/// Up to this many ranks, every number of them gets a row.
+const FEW_RANKS: usize = 8;
 
 #[derive(Args, Debug)]
 pub struct RowOptions {
@@ -27,7 +31,7 @@ pub struct RowOptions {
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = HEADING)]
     #[arg(value_parser = |text: &str| units::within(text, "the cores", 1, MAX_THREADS))]
     cores: Vec<usize>,
-    /// Machines, for flat and hybrid; more than one needs --simulate [default: 1]
+    /// Machines, for flat and hybrid; more than one needs launch or --simulate [default: 1, or under launch 1 to all]
     #[arg(long, value_name = "LIST", value_delimiter = ',', help_heading = HEADING)]
     #[arg(value_parser = |text: &str| units::within(text, "the machines", 1, MAX_WORKERS))]
     machines: Vec<usize>,
@@ -53,6 +57,9 @@ pub struct RowOptions {
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = units::workers)]
     #[arg(requires = "manager", help_heading = CLUSTER)]
     workers: Vec<usize>,
+    /// Set by `launch`.
+    #[arg(skip)]
+    pub ranks: Option<Arc<Ranks>>,
 }
 
 impl RowOptions {
@@ -64,6 +71,9 @@ impl RowOptions {
         simulation: Simulation,
     ) -> Result<Lineup, Failure> {
         let mut lineup = Lineup::new(switches);
+        if self.ranks.is_some() {
+            placement::refuse_manager(self.manager.as_deref())?;
+        }
         if self.manager.is_some() {
             let sizes = self.remote_sizes()?;
             let is_flat = sizes.iter().all(|(shape, _)| shape.mode == Mode::Flat);
@@ -72,9 +82,14 @@ impl RowOptions {
                 .try_for_each(|series| lineup.add_remote(&series, &sizes))?;
             return Ok(lineup);
         }
+        let machines = match machine.count {
+            _ if !self.machines.is_empty() => self.machines.clone(),
+            count @ ..=FEW_RANKS => (1..=count).collect(),
+            count => doublings(count),
+        };
         let cores = match simulation {
             _ if !self.cores.is_empty() => self.cores.clone(),
-            _ if !self.machines.is_empty() => vec![machine.cores],
+            _ if !self.machines.is_empty() || machine.count > 1 => vec![machine.cores],
             Simulation::Never => doublings(machine.cores),
             _ => [machine.cores, SIMULATED_CORES.max(2 * machine.cores).min(MAX_THREADS)]
                 .map(doublings)
@@ -82,8 +97,8 @@ impl RowOptions {
         };
         for &mode in if self.modes.is_empty() { Mode::ALL } else { &self.modes } {
             for mut series in self.schemes(mode, switches) {
-                if matches!(mode, Mode::Flat | Mode::Hybrid) && !self.machines.is_empty() {
-                    series.machines.clone_from(&self.machines);
+                if matches!(mode, Mode::Flat | Mode::Hybrid) {
+                    series.machines.clone_from(&machines);
                 }
                 lineup.add(&Series { cores: cores.clone(), ..series }, machine, simulation)?;
             }
@@ -136,7 +151,9 @@ impl RowOptions {
         setup: Setup,
         hash: usize,
     ) -> Result<Box<dyn Backend>, SearchError> {
-        if setup.place != Place::Remote {
+        if let Some(ranks) = self.ranks.as_ref().filter(|_| setup.partition.is_some()) {
+            return Ok(Box::new(ranks.start(registry, Roster::row(setup, hash))?));
+        } else if setup.place != Place::Remote {
             return placement::open(registry, setup.shape, hash);
         }
         let mut remote = self.connect()?;

@@ -3,6 +3,7 @@
 mod cases;
 mod exact;
 mod faults;
+mod launch;
 mod rig;
 mod scale;
 mod service;

@@ -1,0 +1,141 @@
+//! What every rank does: it reports to rank 0, and starts the workers that it is told to.
+
+use std::future::pending;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use manyply_proto::launch::order::Order;
+use manyply_proto::launch::roll_client::RollClient;
+use manyply_proto::launch::{self, Arrival, Hire};
+use manyply_proto::{KEEPALIVE, describe, dial};
+use manyply_search::SearchError;
+use tokio::time::timeout;
+use tonic::{Code, Streaming};
+
+use super::rendezvous::Invitation;
+use super::{Rank, Rendezvous};
+use crate::cli::failure::Failure;
+use crate::cli::interrupt;
+use crate::cluster::Token;
+use crate::cluster::background::Background;
+use crate::cluster::spawned::{Site, Workers};
+use crate::cluster::tether::Launcher;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(10);
+/// Thousands of ranks may be asking one file server.
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+
+/// Finds rank 0, and works for it until it has finished.
+pub fn attend(rank: &Rank, rendezvous: &Rendezvous) -> Result<(), Failure> {
+    let (file, started) = (rendezvous.file.display(), Instant::now());
+    let (attendant, mut pause) = (Attendant::new(rank)?, FIRST_PAUSE);
+    loop {
+        interrupt::check()?;
+        // The file is read anew each time, since rank 0 may be about to replace a stale one.
+        let reason = match rendezvous.read() {
+            Err(error) => format!(
+                "cannot read '{file}': {error}; give --rendezvous a file that every machine can see"
+            ),
+            Ok(invitation) => match attendant.serve(&invitation)? {
+                Visit::Done => return Ok(()),
+                Visit::Unreachable(reason) => format!(
+                    "{reason}; give --listen a name or address of rank 0's machine that the others \
+                     can reach"
+                ),
+            },
+        };
+        if started.elapsed() > rendezvous.patience {
+            let waited = humantime::format_duration(rendezvous.patience);
+            return Err(attendant.failure(format!("found no rank 0 in {waited}: {reason}")));
+        }
+        thread::sleep(pause);
+        pause = (pause * 2).min(LONGEST_PAUSE);
+    }
+}
+
+/// How a call on rank 0 ended.
+pub(super) enum Visit {
+    /// The launch is over.
+    Done,
+    /// Rank 0 is not there, for this reason.
+    Unreachable(String),
+}
+
+/// A rank's end of the link.
+pub(super) struct Attendant {
+    arrival: Arrival,
+    /// It answers pings while this thread starts workers.
+    runtime: Background,
+}
+
+impl Attendant {
+    pub fn new(rank: &Rank) -> Result<Self, SearchError> {
+        Ok(Self { arrival: rank.arrival(), runtime: Background::start("rank", pending::<()>())? })
+    }
+
+    /// Dials each address that rank 0's name has, and obeys the first that answers.
+    pub fn serve(&self, invitation: &Invitation) -> Result<Visit, Failure> {
+        let (addresses, mut reason) = match invitation.address.to_socket_addrs() {
+            Ok(addresses) => (addresses.collect(), "the name has no address".to_owned()),
+            Err(error) => (Vec::new(), error.to_string()),
+        };
+        for address in addresses {
+            let call = async {
+                let channel = dial(&address.to_string(), Some(invitation.token.clone())).await;
+                let channel = channel.map_err(|error| describe(&error))?;
+                Ok(RollClient::new(channel).attend(self.arrival.clone()).await)
+            };
+            match self.runtime.block_on(async { timeout(2 * KEEPALIVE, call).await }) {
+                Ok(Ok(Ok(orders))) => return self.obey(address, orders.into_inner()),
+                Ok(Ok(Err(status))) if status.code() == Code::FailedPrecondition => {
+                    return Err(self.failure(format!("was refused: {}", describe(&status))));
+                }
+                Ok(Ok(Err(status))) => reason = describe(&status),
+                Ok(Err(cause)) => reason = cause,
+                Err(_) => "it does not answer".clone_into(&mut reason),
+            }
+        }
+        Ok(Visit::Unreachable(format!("cannot reach {}: {reason}", invitation.address)))
+    }
+
+    /// Ctrl-C does not end this: rank 0 needs the workers to report what it has.
+    fn obey(
+        &self,
+        leader: SocketAddr,
+        mut orders: Streaming<launch::Order>,
+    ) -> Result<Visit, Failure> {
+        let mut workers = None;
+        loop {
+            let order = self.runtime.block_on(orders.message());
+            drop(workers.take());
+            match order.map(|order| order?.order) {
+                Ok(Some(Order::Hire(order))) => {
+                    let failure = |error| self.failure(format!("cannot start a worker: {error}"));
+                    workers = Some(hire(leader, &order).map_err(failure)?);
+                }
+                Ok(Some(Order::Rest(_))) => {}
+                Ok(Some(Order::Leave(_)) | None) => return Ok(Visit::Done),
+                Err(status) => {
+                    return Err(self.failure(format!("lost rank 0: {}", describe(&status))));
+                }
+            }
+        }
+    }
+
+    fn failure(&self, what: String) -> Failure {
+        Failure::Run(format!("rank {} on {} {what}", self.arrival.rank, self.arrival.host))
+    }
+}
+
+fn hire(mut manager: SocketAddr, order: &Hire) -> Result<Workers, SearchError> {
+    manager.set_port(order.port as u16);
+    let mut workers = Workers::new(order.workers as usize);
+    workers.hire(&Launcher {
+        manager,
+        token: Some(Token::new(&order.token)?),
+        threads: order.threads as usize,
+        table_bytes: order.table_bytes as usize,
+    })?;
+    Ok(workers)
+}

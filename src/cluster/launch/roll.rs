@@ -1,0 +1,224 @@
+//! What only rank 0 does: it gathers the ranks, and has them start workers for its managers.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+use std::{fmt, io, thread};
+
+use manyply_proto::KEEPALIVE;
+use manyply_proto::launch::order::Order;
+use manyply_proto::launch::roll_server::{self, RollServer};
+use manyply_proto::launch::{self, Arrival, Hire, Leave, Rest};
+use manyply_search::pool::lock;
+use manyply_search::{Registry, SearchError, Shape};
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::transport::Server;
+use tonic::transport::server::TcpIncoming;
+use tonic::{Request, Response, Status};
+
+use super::attend::{Attendant, Visit};
+use super::rendezvous::Invitation;
+use super::shares::listed;
+use super::{Rank, Rendezvous, Roster, Share};
+use crate::cli::failure::Failure;
+use crate::cli::{console, interrupt};
+use crate::cluster::background::Background;
+use crate::cluster::spawned::{Site, random_token};
+use crate::cluster::tether::Launcher;
+use crate::cluster::{Spawned, Token, sockets};
+
+const POLL_PERIOD: Duration = Duration::from_millis(5);
+
+/// The way to one rank. It closes when the rank is gone.
+#[derive(Clone)]
+struct Line(UnboundedSender<Result<launch::Order, Status>>);
+
+impl Line {
+    fn send(&self, order: Order) {
+        // A rank that is gone is noticed by whoever needs it.
+        _ = self.0.send(Ok(launch::Order { order: Some(order) }));
+    }
+}
+
+/// The ranks that have arrived, by number.
+struct Roll {
+    size: usize,
+    token: Token,
+    arrived: Mutex<BTreeMap<usize, (Arrival, Line)>>,
+}
+
+#[tonic::async_trait]
+impl roll_server::Roll for Roll {
+    type AttendStream = UnboundedReceiverStream<Result<launch::Order, Status>>;
+
+    async fn attend(
+        &self,
+        request: Request<Arrival>,
+    ) -> Result<Response<Self::AttendStream>, Status> {
+        self.token.admit(&request)?;
+        let (arrival, mut arrived) = (request.into_inner(), lock(&self.arrived));
+        let rank = arrival.rank as usize;
+        // A rank whose call timed out calls again.
+        let is_taken = arrived.get(&rank).is_some_and(|(_, line)| !line.0.is_closed());
+        if rank >= self.size || is_taken {
+            return Err(Status::failed_precondition(
+                "the launch that wrote the rendezvous file lacks no such rank; give each launch \
+                 its own --rendezvous",
+            ));
+        }
+        let (line, orders) = unbounded_channel();
+        arrived.insert(rank, (arrival, Line(line)));
+        Ok(Response::new(orders.into()))
+    }
+}
+
+impl Roll {
+    fn lines(&self) -> Vec<Line> {
+        lock(&self.arrived).values().map(|(_, line)| line.clone()).collect()
+    }
+}
+
+/// All ranks of a launch, which are sent home when this is dropped.
+pub struct Ranks {
+    /// What each may use.
+    pub roster: Roster,
+    interface: IpAddr,
+    roll: Arc<Roll>,
+    _server: Background,
+}
+
+impl Ranks {
+    /// Listens on the first of `addresses` that it can, and waits for every rank.
+    pub fn gather(
+        rank: &Rank,
+        addresses: &[SocketAddr],
+        rendezvous: &Rendezvous,
+    ) -> Result<Self, Failure> {
+        let cannot_listen = |error| Failure::Run(format!("rank 0 cannot listen: {error}"));
+        // Each rank has a line, and at least one worker.
+        sockets::make_room(2);
+        let listener = sockets::listen(addresses).map_err(cannot_listen)?;
+        let address = listener.local_addr().map_err(cannot_listen)?;
+        let token = random_token().map_err(SearchError::from)?;
+        let roll =
+            Arc::new(Roll { size: rank.size, token: token.clone(), arrived: <_>::default() });
+        let server = Background::start("roll", serve(listener, roll.clone()));
+        let (roster, interface) = (Roster::default(), address.ip());
+        let mut ranks = Self { roster, interface, roll, _server: server.map_err(cannot_listen)? };
+
+        let invitation = Invitation { address: sockets::for_others(address), token };
+        let _posted = (rank.size > 1).then(|| rendezvous.post(&invitation)).transpose()?;
+        let own_address = sockets::for_this_machine(address).to_string();
+        let attendant = Attendant::new(rank)?;
+        interrupt::spawn(move || {
+            match attendant.serve(&Invitation { address: own_address, ..invitation }) {
+                Ok(Visit::Unreachable(reason)) => console::error(reason),
+                Ok(Visit::Done) => {}
+                Err(failure) => _ = failure.report(),
+            }
+        })?;
+        ranks.roster = Roster::new(ranks.await_all(rendezvous)?, rank.unbind());
+        Ok(ranks)
+    }
+
+    fn await_all(&self, rendezvous: &Rendezvous) -> Result<Vec<Arrival>, Failure> {
+        let started = Instant::now();
+        loop {
+            interrupt::check()?;
+            thread::sleep(POLL_PERIOD);
+            let arrived = lock(&self.roll.arrived);
+            if arrived.len() == self.roll.size {
+                return Ok(arrived.values().map(|(arrival, _)| arrival.clone()).collect());
+            } else if started.elapsed() > rendezvous.patience {
+                let missing = (0..self.roll.size).filter(|rank| !arrived.contains_key(rank));
+                return Err(Failure::Run(format!(
+                    "{} did not arrive in {}; every machine must see the file '{}' and reach this \
+                     one: see --rendezvous, --listen and --wait",
+                    listed(missing),
+                    humantime::format_duration(rendezvous.patience),
+                    rendezvous.file.display()
+                )));
+            }
+        }
+    }
+
+    /// Starts a manager here, and the workers of `shares` on as many of the first ranks.
+    pub fn start(&self, registry: &Registry, shares: Vec<Share>) -> Result<Spawned, SearchError> {
+        let workers = shares.iter().map(|share| share.workers).sum();
+        // The standby is like one of this rank's workers.
+        let Share { threads, table_bytes, .. } = shares[0];
+        let site = OnRanks {
+            interface: self.interface,
+            posts: self.roll.lines().into_iter().zip(shares).collect(),
+        };
+        Spawned::start_at(Box::new(site), registry, Shape::cluster(workers, threads), table_bytes)
+    }
+}
+
+impl Drop for Ranks {
+    /// A rank that saw rank 0 vanish would fail, and its exit code could hide that of rank 0.
+    fn drop(&mut self) {
+        let (lines, started) = (self.roll.lines(), Instant::now());
+        lines.iter().for_each(|line| line.send(Order::Leave(Leave {})));
+        while !lines.iter().all(|line| line.0.is_closed()) && started.elapsed() < KEEPALIVE {
+            thread::sleep(POLL_PERIOD);
+        }
+    }
+}
+
+impl fmt::Debug for Ranks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.roster.fmt(f)
+    }
+}
+
+/// A failure shows as ranks that do not arrive.
+async fn serve(listener: std::net::TcpListener, roll: Arc<Roll>) -> io::Result<()> {
+    let listener = tokio::net::TcpListener::from_std(listener)?;
+    Server::builder()
+        .http2_keepalive_interval(Some(KEEPALIVE))
+        .http2_keepalive_timeout(Some(KEEPALIVE))
+        .add_service(RollServer::from_arc(roll))
+        .serve_with_incoming(TcpIncoming::from(listener).with_nodelay(Some(true)))
+        .await
+        .map_err(io::Error::other)
+}
+
+/// The ranks that work for one manager.
+struct OnRanks {
+    interface: IpAddr,
+    posts: Vec<(Line, Share)>,
+}
+
+impl Site for OnRanks {
+    fn interface(&self) -> IpAddr {
+        self.interface
+    }
+
+    fn hire(&mut self, launcher: &Launcher) -> io::Result<()> {
+        let token = String::from_utf8_lossy(launcher.token.as_ref().map_or(&[], Token::reveal));
+        for (line, share) in &self.posts {
+            line.send(Order::Hire(Hire {
+                port: launcher.manager.port().into(),
+                token: token.to_string(),
+                workers: share.workers as u32,
+                threads: share.threads as u32,
+                table_bytes: share.table_bytes as u64,
+            }));
+        }
+        Ok(())
+    }
+
+    fn fault(&mut self) -> Option<String> {
+        let rank = self.posts.iter().position(|(line, _)| line.0.is_closed())?;
+        Some(format!("rank {rank} is gone"))
+    }
+}
+
+impl Drop for OnRanks {
+    fn drop(&mut self) {
+        self.posts.iter().for_each(|(line, _)| line.send(Order::Rest(Rest {})));
+    }
+}
