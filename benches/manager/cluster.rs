@@ -88,7 +88,7 @@ impl Cluster {
     }
 
     async fn joined(&mut self) -> Outcome<usize> {
-        Ok(self.client.status(v1::StatusRequest {}).await?.into_inner().workers.len())
+        Ok(self.client.status(v1::StatusRequest::default()).await?.into_inner().workers.len())
     }
 
     /// Runs a search from empty tables. At each update, `watch` gets what the manager has used for it.

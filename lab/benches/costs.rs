@@ -192,11 +192,10 @@ fn messages() -> Outcome {
     let listener = TcpListener::bind("127.0.0.1:0")?;
     let address = listener.local_addr()?.to_string();
     let start_standby = Box::new(|| Ok(()));
-    let manager =
-        manyply_manager::Settings { registry: manyply_boards::games(), token: None, start_standby };
+    let manager = manyply_manager::Settings::new(manyply_boards::games(), None, start_standby);
     let worker = manyply_worker::Settings {
         manager: address.clone(),
-        token: None,
+        access: None.into(),
         name: String::new(),
         threads: 1,
         table_bytes: 0,

@@ -7,4 +7,4 @@ mod service;
 mod tree;
 
 pub use scheduler::{Command, Scheduler, SearchId, WorkerId};
-pub use service::{Settings, serve};
+pub use service::{Limits, Settings, serve};

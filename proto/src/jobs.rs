@@ -23,13 +23,19 @@ impl From<Goal> for v1::Goal {
     }
 }
 
-pub(crate) fn read_goal(goal: i32) -> Result<Goal, InputError> {
-    match v1::Goal::try_from(goal) {
-        Ok(v1::Goal::Search) => Ok(Goal::Search),
-        Ok(v1::Goal::Solve) => Ok(Goal::Solve),
-        Ok(v1::Goal::Weak) => Ok(Goal::Weak),
-        Err(_) => Err(InputError::new(format!("there is no goal {goal}"))),
+impl From<v1::Goal> for Goal {
+    fn from(goal: v1::Goal) -> Self {
+        match goal {
+            v1::Goal::Search => Self::Search,
+            v1::Goal::Solve => Self::Solve,
+            v1::Goal::Weak => Self::Weak,
+        }
     }
+}
+
+pub(crate) fn read_goal(goal: i32) -> Result<Goal, InputError> {
+    let known = v1::Goal::try_from(goal).map(Goal::from);
+    known.map_err(|_| InputError::new(format!("there is no goal {goal}")))
 }
 
 impl From<Interval> for v1::Bounds {

@@ -7,12 +7,14 @@ mod link;
 mod reports;
 mod requests;
 mod stats;
+mod tls;
 mod token;
 
 use std::time::Duration;
 
 pub use jobs::indices;
-pub use link::{Authorized, KEEPALIVE, MAX_MESSAGE_BYTES, describe, dial};
+pub use link::{Access, Authorized, DialError, KEEPALIVE, MAX_MESSAGE_BYTES, describe, dial};
+pub use tls::{Authority, Identity};
 pub use token::Token;
 
 /// The generated messages and services.
@@ -26,6 +28,9 @@ pub mod v1 {
 pub mod launch {
     tonic::include_proto!("manyply.launch");
 }
+
+/// The `.proto` files with their comments, as an encoded `FileDescriptorSet`.
+pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
 /// The version in a worker's `Hello`.
 pub const PROTOCOL: u32 = 1;

@@ -100,7 +100,7 @@ impl Update {
                 progress.moves = read_moves(&wire.moves);
                 Some(Event::Progress(progress))
             }
-            Self::Accepted(_) | Self::Result(_) => None,
+            Self::Accepted(_) | Self::Request(_) | Self::Result(_) => None,
         }
     }
 }

@@ -4,11 +4,14 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use manyply_common::InputError;
-use manyply_common::limits::MAX_TEXT;
+use manyply_common::limits::{MAX_DEPTH, MAX_TEXT};
 use manyply_search::{Goal, Options, Record, Registry, Request, check};
 
 use crate::jobs::read_goal;
 use crate::{nanos, v1};
+
+/// About as many as the longest list of moves can leave behind.
+const MAX_EARLIER: usize = 1 << 14;
 
 impl From<&Request> for v1::SearchRequest {
     fn from(Request { record, options }: &Request) -> Self {
@@ -29,6 +32,7 @@ impl From<&Request> for v1::SearchRequest {
             trace: options.trace,
             workers: 0,
             fingerprint: check::fingerprint(&record.game()),
+            client: String::new(),
         }
     }
 }
@@ -36,14 +40,25 @@ impl From<&Request> for v1::SearchRequest {
 impl v1::SearchRequest {
     /// The valid request that this stands for, among the games of `registry`.
     pub fn read(self, registry: &Registry) -> Result<Request, InputError> {
-        if self.earlier.iter().chain([&self.game]).any(|text| text.len() > MAX_TEXT) {
+        let single = [&self.game, &self.position, &self.split, &self.partition];
+        let texts = self.earlier.iter().chain(&self.expected_line).chain(single);
+        if texts.map(String::len).max() > Some(MAX_TEXT) {
             return Err(InputError::new("a text is longer than the limit of 64 KiB"));
+        } else if self.earlier.len() > MAX_EARLIER {
+            return Err(InputError::new(format!(
+                "there are more earlier positions than the limit of {MAX_EARLIER}"
+            )));
         }
         let named = registry.open(&self.game)?;
         let (goal, unrestricted) = (read_goal(self.goal)?, registry.unrestricted(&named)?);
         let game = if goal == Goal::Search { &named } else { &unrestricted };
         let record = if self.earlier.is_empty() {
             Record::parse(&unrestricted, &self.position)?.under(game)?
+        } else if game.start().clock().is_none() {
+            return Err(InputError::new(format!(
+                "no position of {} repeats; give no earlier ones",
+                game.name()
+            )));
         } else {
             Record::from_texts(game, &self.position, &self.earlier)?
         };
@@ -60,7 +75,7 @@ impl v1::SearchRequest {
                 .iter()
                 .map(|switch| switch.parse())
                 .collect::<Result<_, _>>()?,
-            expected_line: self.expected_line,
+            expected_line: self.expected_line.into_iter().take(MAX_DEPTH as usize).collect(),
             trace: self.trace,
             ..Options::new(goal)
         };

@@ -4,6 +4,7 @@ use std::fmt;
 
 use manyply_common::InputError;
 use subtle::ConstantTimeEq;
+use tonic::codegen::http::HeaderMap;
 use tonic::metadata::AsciiMetadataValue;
 use tonic::{Request, Status};
 
@@ -39,9 +40,9 @@ impl Token {
         request.metadata_mut().insert(HEADER, self.0.clone());
     }
 
-    /// Refuses a request that does not carry this token.
-    pub fn admit<T>(&self, request: &Request<T>) -> Result<(), Status> {
-        match request.metadata().get(HEADER) {
+    /// Refuses a request whose `headers` do not carry this token.
+    pub fn admit(&self, headers: &HeaderMap) -> Result<(), Status> {
+        match headers.get(HEADER) {
             Some(given) if given.as_bytes().ct_eq(self.0.as_bytes()).into() => Ok(()),
             Some(_) => Err(Status::unauthenticated("the token is wrong")),
             None => Err(Status::unauthenticated(

@@ -106,7 +106,8 @@ fn value(score: Score, outcome: Option<Outcome>, goal: Goal, depth: u32) -> Stri
     }
 }
 
-fn move_value(mv: &MoveReport, goal: Goal, depth: u32) -> String {
+/// What is proven about a move, as of `depth`.
+pub fn move_value(mv: &MoveReport, goal: Goal, depth: u32) -> String {
     if let Some(score) = mv.bounds.exact() {
         return value(score, mv.outcome, goal, depth);
     }

@@ -83,8 +83,19 @@ impl<'a> Answer<'a> {
     }
 }
 
+/// A search that was left to a manager.
 #[derive(Serialize)]
-struct RootMove<'a> {
+pub struct Detached {
+    /// Its position.
+    #[serde(flatten)]
+    pub subject: Subject,
+    /// What `attach` and `cancel` take.
+    pub id: u64,
+}
+
+/// What is proven about one root move.
+#[derive(Serialize)]
+pub struct RootMove<'a> {
     r#move: &'a str,
     score: Option<i32>,
     outcome: Option<String>,
@@ -94,7 +105,8 @@ struct RootMove<'a> {
 }
 
 impl<'a> RootMove<'a> {
-    fn new(report: &'a MoveReport) -> Self {
+    /// The object for `report`.
+    pub fn new(report: &'a MoveReport) -> Self {
         let score = report.bounds.exact();
         Self {
             r#move: &report.text,

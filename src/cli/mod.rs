@@ -1,6 +1,7 @@
 //! What the commands share: their options, their output and their exit codes.
 
 pub mod console;
+pub mod detached;
 pub mod failure;
 pub mod human;
 pub mod interrupt;

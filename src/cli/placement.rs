@@ -1,6 +1,5 @@
 //! Where a search runs: the options, their defaults, and the backend that they open.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -13,7 +12,7 @@ use manyply_search::{Backend, Registry, Request, Run, SearchError, Searcher, Sha
 use super::failure::Failure;
 use super::{console, human, units};
 use crate::cluster::launch::{Ranks, Share};
-use crate::cluster::{self, ConnectError, Remote, Spawned};
+use crate::cluster::{self, AccessOptions, ConnectError, Fallback, Remote, Spawned};
 
 const HEADING: &str = "Where it runs";
 const DEFAULT_HASH: u64 = 256 << 20;
@@ -36,10 +35,9 @@ pub struct PlacementOptions {
     /// Use a running manager
     #[arg(long, value_name = "HOST:PORT", value_parser = cluster::address, help_heading = HEADING)]
     manager: Option<String>,
-    /// The file with the manager's token [default: the variable MANYPLY_TOKEN]
-    #[arg(long, value_name = "FILE", requires = "manager", help_heading = HEADING)]
-    token_file: Option<PathBuf>,
-    /// Search on this machine if the manager cannot be reached
+    #[command(flatten, next_help_heading = HEADING)]
+    access: AccessOptions,
+    /// Search on this machine if the manager cannot be reached, or is lost
     #[arg(long, requires = "manager", help_heading = HEADING)]
     fallback: bool,
     /// Set by `launch`.
@@ -90,13 +88,26 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// Connects to the manager, for searches that it is to run with no client.
+    pub fn connect(self) -> Result<Remote, SearchError> {
+        let address = self.options.manager.as_deref().expect("--detach requires --manager");
+        Ok(Remote::connect(address, self.options.access.read()?)?)
+    }
+
     /// Starts the threads or the workers, or connects to the manager.
     pub fn start(self, registry: &Registry) -> Result<Engine, Failure> {
         let Self { options, shape, hash, shares } = self;
         if let Some(address) = &options.manager {
-            match Remote::connect(address, cluster::find_token(options.token_file.as_deref())?) {
+            match Remote::connect(address, options.access.read()?) {
                 Ok(remote) => {
-                    return Ok(Engine { backend: Box::new(remote), own: None, fallback: false });
+                    let backend: Box<dyn Backend> = if options.fallback {
+                        let registry = registry.clone();
+                        let here = Box::new(move || open(&registry, shape, hash));
+                        Box::new(Fallback::new(remote, shape.mode, here))
+                    } else {
+                        Box::new(remote)
+                    };
+                    return Ok(Engine { backend, own: None, fallback: false });
                 }
                 Err(ConnectError::Unreachable(reason)) if options.fallback => {
                     console::note(format_args!("{reason}; searching on this machine"));

@@ -13,10 +13,11 @@ use manyply_search::{Goal, Options, Registry, Request, Run, SearchError};
 
 use super::failure::Failure;
 use super::placement::PlacementOptions;
-use super::positions::{InputOptions, Rules};
+use super::positions::{InputOptions, Positions, Rules};
 use super::progress::SearchProgress;
 use super::tuning::TuningOptions;
 use super::{console, human, interrupt, json, units};
+use crate::cluster::Remote;
 
 /// The heading of the limits.
 pub const LIMITS: &str = "Limits (the first that is reached ends it)";
@@ -45,6 +46,9 @@ pub struct SearchOptions {
     /// Write the run's events as trace-event JSON, which Perfetto opens
     #[arg(long, value_name = "FILE", conflicts_with = "file")]
     trace: Option<PathBuf>,
+    /// Leave the search to --manager, and print its id for attach and cancel
+    #[arg(long, requires = "manager", conflicts_with_all = ["fallback", "trace"])]
+    detach: bool,
     #[command(flatten)]
     pub placement: PlacementOptions,
     #[command(flatten)]
@@ -63,6 +67,9 @@ impl SearchOptions {
         let rules = if goal == Goal::Search { Rules::AsNamed } else { Rules::Unrestricted };
         let positions = self.input.open(registry, rules)?;
         let placement = self.placement.resolve()?;
+        if self.detach {
+            return self.submit(positions, &options, placement.connect()?);
+        }
         let mut trace = self.trace.clone().map(Trace::create).transpose()?;
         let mut engine = placement.start(registry)?;
 
@@ -88,6 +95,24 @@ impl SearchOptions {
                 None => console::print(human::summary(record, &run, goal, engine.hash())),
             };
             traced.and(printed)
+        })
+    }
+
+    /// Starts a detached search for every position, and prints its id.
+    fn submit(
+        &self,
+        positions: Positions,
+        options: &Options,
+        mut remote: Remote,
+    ) -> Result<(), Failure> {
+        positions.each(self.json, |record, line| {
+            let subject = json::Subject::new(record.game().name(), &record.text(), line);
+            let id = remote.submit(&Request { record, options: options.clone() })?;
+            match line {
+                _ if self.json => console::print_json(&json::Detached { subject, id }),
+                Some(line) => console::print(format_args!("line {line}: {id}")),
+                None => console::print(id),
+            }
         })
     }
 }

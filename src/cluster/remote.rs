@@ -8,12 +8,13 @@ use std::time::Duration;
 use manyply_common::{Event, InputError};
 use manyply_proto::v1::manager_client::ManagerClient;
 use manyply_proto::v1::search_update::Update;
-use manyply_proto::{Authorized, KEEPALIVE, MAX_MESSAGE_BYTES, describe, dial, v1};
-use manyply_search::{Backend, Request, Run, SearchError};
+use manyply_proto::{
+    Access, Authorized, DialError, KEEPALIVE, MAX_MESSAGE_BYTES, describe, dial, v1,
+};
+use manyply_search::{Backend, Request, Run, SearchError, machine};
 use tokio::time::timeout;
-use tonic::{Code, Status};
+use tonic::{Code, Status, Streaming};
 
-use super::Token;
 use super::background::Background;
 
 /// How soon an interrupt is seen.
@@ -41,65 +42,190 @@ impl From<ConnectError> for SearchError {
 pub struct Remote {
     client: ManagerClient<Authorized>,
     address: String,
+    /// `USER@HOST`, under which the manager gives this user a share.
+    name: String,
     most_workers: u32,
     /// The notices passed on so far, which a file's every line would otherwise repeat.
     notices: HashSet<String>,
+    is_lost: bool,
     /// It answers the manager's pings while the command waits for its input or its reader.
     runtime: Background,
 }
 
+/// The stream of a search that another command has started.
+pub struct Attached {
+    /// What that command asked.
+    pub request: v1::SearchRequest,
+    updates: Streaming<v1::SearchUpdate>,
+}
+
 impl Remote {
     /// Connects to the manager at `HOST:PORT`, and makes sure that it answers.
-    pub fn connect(address: &str, token: Option<Token>) -> Result<Self, ConnectError> {
+    pub fn connect(address: &str, access: impl Into<Access>) -> Result<Self, ConnectError> {
         let runtime = Background::start("client", pending::<()>())
             .map_err(|error| ConnectError::Other(error.into()))?;
         let unreachable = |reason: String| {
             ConnectError::Unreachable(format!("cannot reach a manager at {address}: {reason}"))
         };
         let greet = async {
-            let channel =
-                dial(address, token).await.map_err(|error| unreachable(describe(&error)))?;
+            let channel = dial(address, access).await.map_err(|error| match error {
+                DialError::Unreachable(reason) => unreachable(reason),
+                DialError::Untrusted(reason) => ConnectError::Other(SearchError::Failed(format!(
+                    "cannot trust the manager at {address}: {reason}"
+                ))),
+            })?;
             let mut client =
                 ManagerClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
-            match client.status(v1::StatusRequest {}).await {
+            match client.status(v1::StatusRequest { workers_only: true }).await {
                 Ok(_) => Ok(client),
-                Err(status) if status.code() == Code::Unauthenticated => {
-                    Err(ConnectError::Other(failure(address, &status)))
-                }
-                Err(status) => Err(unreachable(describe(&status))),
+                Err(status) => Err(match refusal(address, &status) {
+                    Some(refusal) => ConnectError::Other(refusal),
+                    None => unreachable(describe(&status)),
+                }),
             }
         };
         let greeted = runtime.block_on(async { timeout(2 * KEEPALIVE, greet).await });
         let client = greeted.map_err(|_| unreachable("it does not answer".to_owned()))??;
+        let user = ["USER", "USERNAME"].into_iter().find_map(|name| std::env::var(name).ok());
+        let name = user.map(|user| user + "@").unwrap_or_default() + &machine::host_name();
         let (address, notices) = (address.to_owned(), HashSet::new());
-        Ok(Self { client, address, most_workers: 0, notices, runtime })
+        Ok(Self { client, address, name, most_workers: 0, notices, is_lost: false, runtime })
     }
 
     /// The manager's workers, but for its own standby.
     pub fn status(&mut self) -> Result<Vec<v1::WorkerStatus>, SearchError> {
-        let answer = self.runtime.block_on(self.client.status(v1::StatusRequest {}));
-        let workers =
-            answer.map_err(|status| failure(&self.address, &status))?.into_inner().workers;
+        let request = v1::StatusRequest { workers_only: true };
+        let workers = self.call(async |client| client.status(request).await)?.into_inner().workers;
         Ok(workers.into_iter().filter(|worker| !worker.standby).collect())
+    }
+
+    /// All of the manager's workers and searches.
+    pub fn full_status(&mut self) -> Result<v1::StatusResponse, SearchError> {
+        Ok(self
+            .call(async |client| client.status(v1::StatusRequest::default()).await)?
+            .into_inner())
     }
 
     /// Lets later searches use only the first `count` workers.
     pub fn limit_workers(&mut self, count: usize) {
         self.most_workers = count as u32;
     }
+
+    /// Whether a call has failed for want of the manager.
+    pub fn is_lost(&self) -> bool {
+        self.is_lost
+    }
+
+    /// Starts a detached search, and gives its id.
+    pub fn submit(&mut self, request: &Request) -> Result<u64, SearchError> {
+        let wire = self.wire(request)?;
+        Ok(self.call(async |client| client.submit(wire).await)?.into_inner().id)
+    }
+
+    /// Asks for a search to end.
+    pub fn cancel(&mut self, id: u64) -> Result<(), SearchError> {
+        self.call(async |client| client.cancel(v1::CancelRequest { id }).await).map(drop)
+    }
+
+    /// Opens the stream of a search.
+    pub fn attach(&mut self, id: u64) -> Result<Attached, SearchError> {
+        self.call(async |client| {
+            let mut updates = client.attach(v1::AttachRequest { id }).await?.into_inner();
+            match updates.message().await?.and_then(|first| first.update) {
+                Some(Update::Request(request)) => Ok(Attached { request, updates }),
+                _ => Err(Status::unavailable("its stream starts with no request")),
+            }
+        })
+    }
+
+    /// Tells `observer` how a search goes, and gives its result. There is none where the search was
+    /// cancelled before it started, or once `leave` is set.
+    pub fn follow(
+        &mut self,
+        attached: Attached,
+        leave: &AtomicBool,
+        observer: &mut dyn FnMut(Event),
+    ) -> Result<Option<Run>, SearchError> {
+        self.read(attached.updates, leave, observer)
+    }
+
+    /// Reads a stream. On an `interrupt` it cancels a search of its own, and leaves any other.
+    fn read(
+        &mut self,
+        mut updates: Streaming<v1::SearchUpdate>,
+        interrupt: &AtomicBool,
+        observer: &mut dyn FnMut(Event),
+    ) -> Result<Option<Run>, SearchError> {
+        let mut notices = std::mem::take(&mut self.notices);
+        let result = self.call(async |client| {
+            let (mut own, mut has_cancelled) = (None, false);
+            loop {
+                let message = match timeout(WATCH_PERIOD, updates.message()).await {
+                    Err(_) => v1::SearchUpdate::default(),
+                    Ok(Err(status)) if is_verdict(&status, Code::Cancelled) => return Ok(None),
+                    Ok(message) => message?
+                        .ok_or_else(|| Status::unavailable("its stream ended with no result"))?,
+                };
+                match message.update {
+                    Some(Update::Accepted(id)) => own = Some(id),
+                    Some(Update::Result(result)) => return Ok(Some(result.into())),
+                    Some(Update::Notice(notice)) if !notices.insert(notice.clone()) => {}
+                    update => {
+                        update.and_then(Update::into_event).into_iter().for_each(&mut *observer)
+                    }
+                }
+                if interrupt.load(Ordering::Relaxed) && !std::mem::replace(&mut has_cancelled, true)
+                {
+                    let Some(id) = own else { return Ok(None) };
+                    // The search may just have ended. Either way the stream tells how.
+                    _ = client.cancel(v1::CancelRequest { id }).await;
+                }
+            }
+        });
+        self.notices = notices;
+        result
+    }
+
+    fn wire(&self, request: &Request) -> Result<v1::SearchRequest, InputError> {
+        request.validate()?;
+        let (workers, client) = (self.most_workers, self.name.clone());
+        Ok(v1::SearchRequest { workers, client, ..request.into() })
+    }
+
+    fn call<T>(
+        &mut self,
+        call: impl AsyncFnOnce(&mut ManagerClient<Authorized>) -> Result<T, Status>,
+    ) -> Result<T, SearchError> {
+        self.runtime.block_on(call(&mut self.client)).map_err(|status| {
+            refusal(&self.address, &status).unwrap_or_else(|| {
+                self.is_lost = true;
+                let (address, reason) = (&self.address, describe(&status));
+                SearchError::Failed(format!("lost the manager at {address}: {reason}"))
+            })
+        })
+    }
 }
 
-fn failure(address: &str, status: &Status) -> SearchError {
+/// Whether the manager itself has answered with `code`. A status made here has its cause attached.
+fn is_verdict(status: &Status, code: Code) -> bool {
+    status.code() == code && std::error::Error::source(status).is_none()
+}
+
+/// The error for a status that the manager has sent, as against one of the connection.
+fn refusal(address: &str, status: &Status) -> Option<SearchError> {
     let reason = describe(status);
-    match status.code() {
-        Code::InvalidArgument => {
-            InputError::new(reason).at(format_args!("the manager at {address}")).into()
+    match Some(status.code()).filter(|&code| is_verdict(status, code))? {
+        Code::InvalidArgument | Code::NotFound => {
+            Some(InputError::new(reason).at(format_args!("the manager at {address}")).into())
         }
-        Code::Aborted => SearchError::Failed(reason),
-        Code::Unauthenticated | Code::ResourceExhausted | Code::FailedPrecondition => {
-            SearchError::Failed(format!("the manager at {address} refuses: {reason}"))
+        Code::Aborted => Some(SearchError::Failed(reason)),
+        Code::Unauthenticated
+        | Code::ResourceExhausted
+        | Code::FailedPrecondition
+        | Code::DeadlineExceeded => {
+            Some(SearchError::Failed(format!("the manager at {address} refuses: {reason}")))
         }
-        _ => SearchError::Failed(format!("lost the manager at {address}: {reason}")),
+        _ => None,
     }
 }
 
@@ -110,36 +236,13 @@ impl Backend for Remote {
         interrupt: &AtomicBool,
         observer: &mut dyn FnMut(Event),
     ) -> Result<Run, SearchError> {
-        request.validate()?;
-        let wire = v1::SearchRequest { workers: self.most_workers, ..request.into() };
-        let (client, notices) = (&mut self.client, &mut self.notices);
-        let follow = async {
-            let mut updates = client.search(wire).await?.into_inner();
-            let mut id = None;
-            loop {
-                if let Some(id) = id.take_if(|_| interrupt.load(Ordering::Relaxed)) {
-                    // The search may just have ended. Either way the stream tells how.
-                    _ = client.cancel(v1::CancelRequest { id }).await;
-                }
-                let Ok(message) = timeout(WATCH_PERIOD, updates.message()).await else { continue };
-                match message?
-                    .ok_or_else(|| Status::unavailable("its stream ended with no result"))?
-                    .update
-                {
-                    Some(Update::Accepted(accepted)) => id = Some(accepted),
-                    Some(Update::Result(result)) => return Ok(result.into()),
-                    Some(Update::Notice(notice)) if !notices.insert(notice.clone()) => {}
-                    update => {
-                        update.and_then(Update::into_event).into_iter().for_each(&mut *observer)
-                    }
-                }
-            }
-        };
-        self.runtime.block_on(follow).map_err(|status| failure(&self.address, &status))
+        let wire = self.wire(request)?;
+        let updates = self.call(async |client| client.search(wire).await)?.into_inner();
+        let cancelled = || SearchError::Failed("the search was cancelled before it started".into());
+        self.read(updates, interrupt, observer)?.ok_or_else(cancelled)
     }
 
     fn clear_tables(&mut self) -> Result<(), SearchError> {
-        let answer = self.runtime.block_on(self.client.clear_tables(v1::ClearTablesRequest {}));
-        answer.map(drop).map_err(|status| failure(&self.address, &status))
+        self.call(async |client| client.clear_tables(v1::ClearTablesRequest {}).await).map(drop)
     }
 }

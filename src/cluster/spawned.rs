@@ -107,11 +107,9 @@ impl Spawned {
             threads: shape.threads,
             table_bytes,
         };
-        let settings = manyply_manager::Settings {
-            registry: registry.clone(),
-            token: Some(token.clone()),
-            start_standby: launcher.clone().standby(),
-        };
+        let standby = launcher.clone().standby();
+        let settings =
+            manyply_manager::Settings::new(registry.clone(), Some(token.clone()), standby);
         // A manager that fails shows as a lost connection, to the client that reports it.
         let manager = Background::start("manager", manyply_manager::serve(listener, settings))?;
 
@@ -138,7 +136,7 @@ impl Spawned {
 }
 
 /// A secret that only this process and its workers know, so that no other can join or search.
-pub(super) fn random_token() -> io::Result<Token> {
+pub fn random_token() -> io::Result<Token> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
     Token::new(&format!("{:032x}", u128::from_le_bytes(bytes))).map_err(io::Error::other)

@@ -1,22 +1,24 @@
 //! `manager`: the long-running service.
 
-use std::net::ToSocketAddrs;
+use std::net::{SocketAddr, TcpListener, ToSocketAddrs};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use clap::Args;
 use manyply_common::limits::{MAX_THREADS, MAX_WORKERS};
+use manyply_manager::Limits;
 use manyply_search::{Registry, machine};
 
 use crate::cli::failure::Failure;
 use crate::cli::{placement, units};
 use crate::cluster::tether::Launcher;
-use crate::cluster::{self, sockets};
+use crate::cluster::{self, LogOptions, sockets};
 
 const EXAMPLES: &str = "\
 Examples:
   manyply manager
   manyply manager --listen 0.0.0.0:7650 --token-file token
+  manyply manager --token-file token --tls-cert head.pem --tls-key head.key --metrics 127.0.0.1:9650
   manyply manager --listen 127.0.0.1:0 --address-file address";
 
 #[derive(Args, Debug)]
@@ -34,6 +36,25 @@ pub struct Manager {
     /// Listen beyond this machine with no token
     #[arg(long)]
     insecure: bool,
+    /// Take calls over TLS only, with the certificates in this PEM file, the manager's own first
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The PEM file with that certificate's private key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Serve Prometheus metrics at /metrics, under the same token and TLS, and health at /healthz
+    #[arg(long, value_name = "HOST:PORT", value_parser = cluster::address)]
+    metrics: Option<String>,
+    #[command(flatten)]
+    logs: LogOptions,
+    /// Searches that share the workers at once. One client may have a quarter of them
+    #[arg(long, value_name = "N", default_value_t = Limits::default().running)]
+    #[arg(value_parser = |text: &str| units::within(text, "the searches that run", 1, 1024))]
+    max_running: usize,
+    /// Searches that may wait for their turn. One client may have a quarter of them
+    #[arg(long, value_name = "N", default_value_t = Limits::default().queued)]
+    #[arg(value_parser = |text: &str| units::within(text, "the searches that wait", 0, 16_384))]
+    max_queued: usize,
     /// Threads to search with while there is no worker [default: every core]
     #[arg(long, value_name = "N", value_parser = units::threads)]
     threads: Option<usize>,
@@ -46,28 +67,23 @@ impl Manager {
     pub fn run(self, registry: &Registry) -> Result<(), Failure> {
         let token = cluster::find_token(self.token_file.as_deref())?;
         let table_bytes = placement::table_bytes(self.hash, 1)?;
-        let cannot_listen =
-            |error| Failure::Run(format!("cannot listen on {}: {error}", self.listen));
-        let addresses: Vec<_> = self.listen.to_socket_addrs().map_err(cannot_listen)?.collect();
-        if token.is_none()
-            && !self.insecure
-            && !addresses.iter().all(|address| address.ip().is_loopback())
-        {
-            return Err(Failure::input(format_args!(
-                "anyone who can reach {} could search or pose as a worker; give --token-file FILE, \
-                 set MANYPLY_TOKEN, or pass --insecure",
-                self.listen
-            )));
-        }
+        let files = self.tls_cert.as_deref().zip(self.tls_key.as_deref());
+        let identity = files.map(|(chain, key)| cluster::identity(chain, key)).transpose()?;
+        // Both addresses are checked before either is bound.
+        let resolve = |place| Endpoint::resolve(place, token.is_some() || self.insecure);
+        let grpc = resolve(&self.listen)?;
+        let metrics = self.metrics.as_deref().map(resolve).transpose()?;
         let room = sockets::make_room(1);
-        let listener = sockets::listen(&addresses).map_err(cannot_listen)?;
-        let address = listener.local_addr().map_err(cannot_listen)?;
+        let (listener, address) = grpc.listen()?;
+        let (metrics, metrics_address) = metrics.map(Endpoint::listen).transpose()?.unzip();
         if let Some(path) = &self.address_file {
             write_whole(path, &format!("{}\n", sockets::for_others(address)))
                 .map_err(|error| Failure::unwritable(path, error))?;
         }
-        cluster::log_to_stderr();
-        tracing::info!(%address, token = token.is_some(), "listening");
+        self.logs.start();
+        let scrapes = metrics_address.map(tracing::field::display);
+        let (has_token, tls) = (token.is_some(), identity.is_some());
+        tracing::info!(%address, token = has_token, tls, metrics = scrapes, "listening");
         if room < MAX_WORKERS {
             tracing::warn!(
                 "the limit on open files has room for {room} workers; for more, raise the hard \
@@ -76,21 +92,59 @@ impl Manager {
         }
 
         let threads = self.threads.unwrap_or_else(machine::cores).min(MAX_THREADS);
+        let standby_token = cluster::random_token()
+            .map(Some)
+            .map_err(|error| Failure::Run(format!("cannot start: {error}")))?;
         let launcher = Launcher {
             manager: sockets::for_this_machine(address),
-            token: token.clone(),
+            token: standby_token.clone(),
             threads,
             table_bytes,
         };
         let settings = manyply_manager::Settings {
             registry: registry.clone(),
             token,
+            identity,
+            standby_token,
             start_standby: launcher.standby(),
+            limits: Limits { running: self.max_running, queued: self.max_queued },
+            metrics,
         };
         cluster::run_service(async {
             format!("the manager stopped: {}", manyply_manager::serve(listener, settings).await)
         })
     }
+}
+
+/// A place where the manager may listen.
+struct Endpoint<'a> {
+    place: &'a str,
+    addresses: Vec<SocketAddr>,
+}
+
+impl<'a> Endpoint<'a> {
+    /// Refuses a `place` beyond loopback, unless that `is_allowed`.
+    fn resolve(place: &'a str, is_allowed: bool) -> Result<Self, Failure> {
+        let addresses = place.to_socket_addrs().map_err(|error| cannot_listen(place, &error))?;
+        let addresses: Vec<_> = addresses.collect();
+        if !is_allowed && !addresses.iter().all(|address| address.ip().is_loopback()) {
+            return Err(Failure::input(format_args!(
+                "{place} would be open to anyone who can reach it; give --token-file FILE, set \
+                 MANYPLY_TOKEN, or pass --insecure"
+            )));
+        }
+        Ok(Self { place, addresses })
+    }
+
+    fn listen(self) -> Result<(TcpListener, SocketAddr), Failure> {
+        let with_address = |listener: TcpListener| listener.local_addr().map(|at| (listener, at));
+        let listening = sockets::listen(&self.addresses).and_then(with_address);
+        listening.map_err(|error| cannot_listen(self.place, &error))
+    }
+}
+
+fn cannot_listen(place: &str, error: &io::Error) -> Failure {
+    Failure::Run(format!("cannot listen on {place}: {error}"))
 }
 
 /// Writes a file so that a script that waits for it never reads a part.

@@ -1,6 +1,8 @@
 //! The commands, one file each.
 
+mod attach;
 mod bench;
+mod cancel;
 mod check;
 mod compare;
 mod games;
@@ -11,6 +13,7 @@ mod search;
 mod show;
 mod simulate;
 mod solve;
+mod status;
 mod worker;
 
 use std::process::ExitCode;
@@ -54,6 +57,12 @@ enum Command {
     Worker(worker::Worker),
     /// Under srun or mpirun: every rank works, and rank 0 also manages and prints the result
     Launch(launch::Launch),
+    /// List a manager's workers and searches, with what each search has proven
+    Status(status::Status),
+    /// Follow a search at a manager, or fetch the result of one that was started with --detach
+    Attach(attach::Attach),
+    /// End a search at a manager, and print what it has found
+    Cancel(cancel::Cancel),
     /// Draw a position with its legal moves
     Show(show::Show),
     /// List the games, with their sizes, parameters and sample positions
@@ -75,6 +84,9 @@ impl Command {
             Self::Manager(command) => command.run(registry),
             Self::Worker(command) => command.run(registry),
             Self::Launch(command) => command.run(registry),
+            Self::Status(command) => command.run(),
+            Self::Attach(command) => command.run(registry),
+            Self::Cancel(command) => command.run(registry),
             Self::Show(command) => command.run(registry),
             Self::Games(command) => command.run(registry),
             Self::Check(command) => command.run(registry),

@@ -1,7 +1,5 @@
 //! `worker`: searches what a manager sends.
 
-use std::path::PathBuf;
-
 use clap::Args;
 use manyply_common::limits::MAX_THREADS;
 use manyply_search::Registry;
@@ -10,7 +8,7 @@ use manyply_worker::Settings;
 
 use crate::cli::failure::Failure;
 use crate::cli::{placement, units};
-use crate::cluster::{self, tether};
+use crate::cluster::{self, AccessOptions, LogOptions, tether};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -23,9 +21,8 @@ pub struct Worker {
     /// The manager to dial. The worker waits for it, and dials again if it is lost
     #[arg(long, value_name = "HOST:PORT", value_parser = cluster::address)]
     manager: String,
-    /// The file with the manager's token [default: the variable MANYPLY_TOKEN]
-    #[arg(long, value_name = "FILE")]
-    token_file: Option<PathBuf>,
+    #[command(flatten)]
+    access: AccessOptions,
     /// Threads in the pool [default: every core that the process may use]
     #[arg(long, value_name = "N", value_parser = units::threads)]
     threads: Option<usize>,
@@ -35,6 +32,8 @@ pub struct Worker {
     /// Keep to the cores and the memory of this NUMA node
     #[arg(long, value_name = "N")]
     numa_node: Option<usize>,
+    #[command(flatten)]
+    logs: LogOptions,
     /// Started by a manager, which holds standard input
     #[arg(long, hide = true)]
     tethered: bool,
@@ -49,20 +48,17 @@ impl Worker {
         let node_cores =
             self.numa_node.map(|node| Topology::read().bind_to_node(node)).transpose()?;
         let threads = self.threads.or(node_cores).unwrap_or_else(machine::cores).min(MAX_THREADS);
-        let (token, table_bytes) = if self.tethered {
+        let (access, table_bytes) = if self.tethered {
             // The parent has checked the memory, before the other workers began to use theirs.
-            (tether::hold()?, self.hash.unwrap_or_default() as usize)
+            (tether::hold()?.into(), self.hash.unwrap_or_default() as usize)
         } else {
-            cluster::log_to_stderr();
-            (
-                cluster::find_token(self.token_file.as_deref())?,
-                placement::table_bytes(self.hash, 1)?,
-            )
+            self.logs.start();
+            (self.access.read()?, placement::table_bytes(self.hash, 1)?)
         };
         let name = format!("{}/{}", machine::host_name(), std::process::id());
         let settings = Settings {
             manager: self.manager,
-            token,
+            access,
             name,
             threads,
             table_bytes,

@@ -9,7 +9,7 @@ use std::time::Duration;
 use manyply_common::InputError;
 use manyply_proto::v1::work_client::WorkClient;
 use manyply_proto::v1::{self, from_worker, to_worker};
-use manyply_proto::{MAX_MESSAGE_BYTES, Token, describe, dial, nanos};
+use manyply_proto::{Access, DialError, MAX_MESSAGE_BYTES, describe, dial, nanos};
 use manyply_search::pool::{Crew, Pool, lock};
 use manyply_search::{AnyGame, Registry, check, machine};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
@@ -26,8 +26,8 @@ const LONGEST_RETRY: Duration = Duration::from_secs(5);
 pub struct Settings {
     /// The manager's `HOST:PORT`.
     pub manager: String,
-    /// The manager's token.
-    pub token: Option<Token>,
+    /// The manager's token, and who vouches for the manager.
+    pub access: Access,
     /// What the worker calls itself.
     pub name: String,
     /// The threads of its pool.
@@ -47,9 +47,21 @@ pub enum WorkerError {
     /// The manager will not have this worker.
     #[error("the manager refused this worker: {0}")]
     Refused(String),
+    /// What answers has not proven that it is the manager.
+    #[error("cannot trust the manager: {0}")]
+    Untrusted(String),
     /// The manager cannot be reached, or went away.
     #[error("no connection to the manager: {0}")]
     Lost(String),
+}
+
+impl From<DialError> for WorkerError {
+    fn from(error: DialError) -> Self {
+        match error {
+            DialError::Unreachable(reason) => Self::Lost(reason),
+            DialError::Untrusted(reason) => Self::Untrusted(reason),
+        }
+    }
 }
 
 impl From<Status> for WorkerError {
@@ -153,9 +165,8 @@ async fn session(
     pool: &Arc<Pool>,
     connected: &mut bool,
 ) -> Result<std::convert::Infallible, WorkerError> {
-    let channel = dial(&settings.manager, settings.token.clone()).await;
-    let mut client = WorkClient::new(channel.map_err(|error| WorkerError::Lost(describe(&error)))?)
-        .max_decoding_message_size(MAX_MESSAGE_BYTES);
+    let channel = dial(&settings.manager, settings.access.clone()).await?;
+    let mut client = WorkClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
     let (outgoing, to_send) = unbounded_channel();
     let (chores, to_do) = mpsc::channel();
     let wires = Arc::new(Wires {

@@ -85,7 +85,7 @@ impl Search {
     /// The workers' time that the search has had.
     pub fn served_by(&mut self, now: Duration) -> Duration {
         let (total, since) = self.served;
-        self.served = (total + now.saturating_sub(since) * self.jobs() as u32, now);
+        self.served = (total + now.saturating_sub(since) * self.jobs() as u32 * self.sharers, now);
         self.served.0
     }
 

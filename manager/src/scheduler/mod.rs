@@ -104,8 +104,17 @@ impl Scheduler {
         // A newcomer has no claim on the time before it came.
         search.served.0 =
             self.searches.values_mut().map(|other| other.served_by(now)).min().unwrap_or_default();
+        // The count of searches may be the same, where another has just ended.
+        self.searches.values_mut().for_each(|other| other.slice.1 = 0);
         self.searches.insert(id, search);
         Ok(())
+    }
+
+    /// Makes a search one of `count` that together get the share of one.
+    pub fn divide_share(&mut self, id: SearchId, count: usize) {
+        if let Some(search) = self.searches.get_mut(&id) {
+            search.sharers = count.max(1) as u32;
+        }
     }
 
     /// Ends a search with its last finished depth. Returns whether there is such a search.

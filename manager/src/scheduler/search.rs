@@ -80,6 +80,8 @@ pub(super) struct Search {
     pub stirred: bool,
     /// The time for which it has held workers, each counted, up to the given moment.
     pub served: (Duration, Duration),
+    /// How many searches its client runs. Its time counts that many times.
+    pub sharers: u32,
     /// How long a job may keep a worker from other searches, and the count of searches for which that holds.
     pub slice: (Duration, usize),
     pub failure: Option<String>,
@@ -120,6 +122,7 @@ impl Search {
             next_progress: now + PROGRESS_PERIOD,
             next_look: None,
             served: (Duration::ZERO, now),
+            sharers: 1,
             slice: (Duration::ZERO, 0),
             stirred: true,
             failure: None,

@@ -1,91 +1,108 @@
 //! The calls that clients make.
 
+use std::net::SocketAddr;
+use std::time::Duration;
+
 use manyply_common::InputError;
+use manyply_common::text::printable;
 use manyply_proto::v1;
 use manyply_proto::v1::manager_server::Manager;
-use manyply_proto::v1::search_update::Update;
-use manyply_search::check;
-use tokio::sync::{mpsc, oneshot};
-use tokio_stream::wrappers::ReceiverStream;
+use manyply_search::Registry;
 use tonic::{Request, Response, Status};
 
 use super::Front;
-use super::hub::{Call, Client, Submission};
+use super::book::Order;
+use super::hub::Call;
+use super::news::News;
 
-/// Room for a line at every depth, and some progress.
-const QUEUED_UPDATES: usize = 320;
+/// How much of a client's name is kept.
+const NAME_CHARS: usize = 80;
+/// How long a client waits for the workers to empty their tables.
+const CLEAR_TIMEOUT: Duration = Duration::from_secs(60);
 
-#[tonic::async_trait]
-impl Manager for Front {
-    type SearchStream = ReceiverStream<Result<v1::SearchUpdate, Status>>;
+impl Order {
+    /// Checks a request against the games of `registry`. It runs a game's own code on the client's text.
+    pub fn read(wire: v1::SearchRequest, registry: &Registry) -> Result<Self, InputError> {
+        let client = printable(&wire.client.chars().take(NAME_CHARS).collect::<String>());
+        let (theirs, workers) = (wire.fingerprint, wire.workers);
+        let request = wire.read(registry)?;
+        let wire = v1::SearchRequest { client, workers, ..(&request).into() };
+        if theirs != 0 && theirs != wire.fingerprint {
+            return Err(InputError::new(format!(
+                "the manager's {} has other rules or another evaluation; run the same build everywhere",
+                wire.game
+            )));
+        }
+        Ok(Self { request, wire })
+    }
+}
 
-    async fn search(
-        &self,
-        request: Request<v1::SearchRequest>,
-    ) -> Result<Response<Self::SearchStream>, Status> {
-        let (wire, registry) = (request.into_inner(), self.registry.clone());
-        let most_workers = if wire.workers == 0 { usize::MAX } else { wire.workers as usize };
-        // Reading runs a game's own code on the client's text, so it stays off the scheduler's thread.
+impl Front {
+    /// Reads a request, off the scheduler's thread.
+    async fn order(&self, request: Request<v1::SearchRequest>) -> Result<Box<Order>, Status> {
+        let peer = request.extensions().get::<SocketAddr>().map(SocketAddr::ip);
+        let (mut wire, registry) = (request.into_inner(), self.registry.clone());
+        if let Some(peer) = peer.filter(|_| wire.client.is_empty()) {
+            wire.client = peer.to_string();
+        }
+        let turn = self.readers.clone().acquire_owned().await;
         let read = tokio::task::spawn_blocking(move || {
-            let theirs = wire.fingerprint;
-            let request = wire.read(&registry)?;
-            let ours = check::fingerprint(&request.record.game());
-            if theirs != 0 && theirs != ours {
-                return Err(InputError::new(format!(
-                    "the manager's {} has other rules or another evaluation; run the same build everywhere",
-                    request.record.game().name()
-                )));
-            }
-            Ok((request, ours))
+            let _turn = turn;
+            Order::read(wire, &registry)
         });
         let read = read
             .await
             .map_err(|_| Status::internal("the game panicked while reading the request"))?;
-        let (request, fingerprint) =
-            read.map_err(|error| Status::invalid_argument(error.to_string()))?;
+        read.map(Box::new).map_err(|error| Status::invalid_argument(error.to_string()))
+    }
+}
 
-        let (id, (updates, stream), (watched, done)) =
-            (self.new_id(), mpsc::channel(QUEUED_UPDATES), oneshot::channel());
-        _ = updates.try_send(Ok(v1::SearchUpdate { update: Some(Update::Accepted(id)) }));
-        let last = updates.clone().try_reserve_owned().expect("a new channel has room");
-        let client = Client { updates: updates.clone(), last, _watched: watched };
-        let submission = Box::new(Submission { id, request, fingerprint, most_workers, client });
-        let (hub, (reply, accepted)) = (self.hub.clone(), oneshot::channel());
-        // One task both submits and watches, so that a client that leaves at any moment is noticed.
-        tokio::spawn(async move {
-            _ = hub.send(Call::Submit(submission, reply)).await;
-            tokio::select! {
-                () = updates.closed() => drop(hub.send(Call::Abandon(id)).await),
-                _ = done => {}
-            }
-        });
-        accepted.await.map_err(|_| Status::unavailable("the manager is shutting down"))??;
-        Ok(Response::new(ReceiverStream::new(stream)))
+#[tonic::async_trait]
+impl Manager for Front {
+    type SearchStream = News;
+    type AttachStream = News;
+
+    async fn search(&self, request: Request<v1::SearchRequest>) -> Result<Response<News>, Status> {
+        let order = self.order(request).await?;
+        self.ask(|reply| Call::Search(order, reply)).await?.map(Response::new)
+    }
+
+    async fn submit(
+        &self,
+        request: Request<v1::SearchRequest>,
+    ) -> Result<Response<v1::SubmitResponse>, Status> {
+        let order = self.order(request).await?;
+        let id = self.ask(|reply| Call::Submit(order, reply)).await??;
+        Ok(Response::new(v1::SubmitResponse { id }))
+    }
+
+    async fn attach(&self, request: Request<v1::AttachRequest>) -> Result<Response<News>, Status> {
+        self.ask(|reply| Call::Attach(request.get_ref().id, reply)).await?.map(Response::new)
     }
 
     async fn cancel(
         &self,
         request: Request<v1::CancelRequest>,
     ) -> Result<Response<v1::CancelResponse>, Status> {
-        let id = request.into_inner().id;
-        let found = self.ask(|reply| Call::Interrupt(id, reply)).await?;
-        found
-            .then(|| Response::new(v1::CancelResponse {}))
-            .ok_or_else(|| Status::not_found(format!("there is no search {id}")))
+        self.ask(|reply| Call::Cancel(request.get_ref().id, reply)).await??;
+        Ok(Response::new(v1::CancelResponse {}))
     }
 
     async fn status(
         &self,
-        _: Request<v1::StatusRequest>,
+        request: Request<v1::StatusRequest>,
     ) -> Result<Response<v1::StatusResponse>, Status> {
-        Ok(Response::new(v1::StatusResponse { workers: self.ask(Call::Status).await? }))
+        self.ask(|reply| Call::Status(request.into_inner(), reply)).await.map(Response::new)
     }
 
     async fn clear_tables(
         &self,
         _: Request<v1::ClearTablesRequest>,
     ) -> Result<Response<v1::ClearTablesResponse>, Status> {
-        if !self.ask(Call::ClearTables).await? {
+        let cleared = tokio::time::timeout(CLEAR_TIMEOUT, self.ask(Call::ClearTables)).await;
+        if !cleared
+            .map_err(|_| Status::deadline_exceeded("a worker has not emptied its table"))??
+        {
             return Err(Status::failed_precondition(
                 "another search is running, and its tables cannot be emptied",
             ));

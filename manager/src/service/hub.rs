@@ -1,51 +1,39 @@
 //! The one task that owns the scheduler, and carries out its commands.
 
 use std::collections::{BTreeSet, HashMap};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use manyply_proto::v1::search_update::Update;
-use manyply_proto::v1::{self, from_worker, to_worker};
-use manyply_search::Request;
-use tokio::sync::{mpsc, oneshot};
-use tokio::time::{Instant, timeout_at};
+use manyply_proto::v1::{self, SearchState, from_worker, to_worker};
+use tokio::sync::mpsc::{self, UnboundedReceiver};
+use tokio::sync::oneshot;
+use tokio::time::{Instant, sleep_until};
 use tonic::Status;
 
 use super::QUEUED_CALLS;
+use super::book::{Book, Entry, Order};
+use super::metrics::Metrics;
+use super::news::{Departures, Follower, News};
+use super::queue::{Limits, Queue};
 use super::workers::Outlet;
 use crate::{Command, Scheduler, SearchId, WorkerId};
 
-/// More searches than this at once are refused.
-const MAX_SEARCHES: usize = 256;
 /// A standby worker that has not joined after this long has failed.
 const STANDBY_TIMEOUT: Duration = Duration::from_secs(20);
 
-pub(super) type Updates = mpsc::Sender<Result<v1::SearchUpdate, Status>>;
-
-/// Where a search's news goes.
-pub(super) struct Client {
-    pub updates: Updates,
-    /// Room kept for the result, which even a slow reader must get.
-    pub last: mpsc::OwnedPermit<Result<v1::SearchUpdate, Status>>,
-    /// Dropped with the rest, to end the task that watches for the client going away.
-    pub _watched: oneshot::Sender<()>,
-}
-
-pub(super) struct Submission {
-    pub id: SearchId,
-    pub request: Request,
-    pub fingerprint: u64,
-    pub most_workers: usize,
-    pub client: Client,
-}
+type Reply<T> = oneshot::Sender<Result<T, Status>>;
 
 pub(super) enum Call {
     Join(WorkerId, v1::Hello, Outlet, oneshot::Sender<Result<(), String>>),
     Message(WorkerId, from_worker::Body),
-    Leave(WorkerId),
-    Submit(Box<Submission>, oneshot::Sender<Result<(), Status>>),
-    Interrupt(SearchId, oneshot::Sender<bool>),
-    Abandon(SearchId),
-    Status(oneshot::Sender<Vec<v1::WorkerStatus>>),
+    /// With the worker's fault, where it is sent away for one.
+    Leave(WorkerId, Option<Status>),
+    Search(Box<Order>, Reply<News>),
+    Submit(Box<Order>, Reply<SearchId>),
+    Attach(SearchId, Reply<News>),
+    Cancel(SearchId, Reply<()>),
+    Status(v1::StatusRequest, oneshot::Sender<v1::StatusResponse>),
+    Metrics(oneshot::Sender<String>),
     /// The answer is whether they were cleared.
     ClearTables(oneshot::Sender<bool>),
 }
@@ -54,51 +42,71 @@ pub(super) struct Hub {
     scheduler: Scheduler,
     origin: Instant,
     outlets: HashMap<WorkerId, Outlet>,
-    clients: HashMap<SearchId, Client>,
+    queue: Queue,
+    book: Book,
+    last_search: SearchId,
+    departures: (Departures, UnboundedReceiver<SearchId>),
     /// The workers that are clearing their tables, and those who wait for them.
     clearing: (BTreeSet<WorkerId>, Vec<oneshot::Sender<bool>>),
     start_standby: Box<dyn FnMut() -> Result<(), String> + Send>,
     standby_due: Option<Instant>,
+    metrics: Metrics,
 }
 
 impl Hub {
-    pub fn new(start_standby: Box<dyn FnMut() -> Result<(), String> + Send>) -> Self {
-        let (scheduler, outlets, clients, clearing, standby_due) = Default::default();
+    pub fn new(
+        start_standby: Box<dyn FnMut() -> Result<(), String> + Send>,
+        limits: Limits,
+        metrics: Metrics,
+    ) -> Self {
+        let (scheduler, outlets, book, clearing, standby_due) = Default::default();
+        // Ids count on from the clock, so that one from before a restart names no other search.
+        let last_search = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
         Self {
             scheduler,
             origin: Instant::now(),
             outlets,
-            clients,
+            queue: Queue::new(limits),
+            book,
+            last_search,
+            departures: mpsc::unbounded_channel(),
             clearing,
             start_standby,
             standby_due,
+            metrics,
         }
     }
 
     /// Takes calls in batches, so that a busy manager plans once for many results.
     pub async fn run(mut self, mut calls: mpsc::Receiver<Call>) {
-        let mut batch = Vec::new();
+        let (mut batch, mut departed) = (Vec::new(), Vec::new());
         loop {
             let due = self.scheduler.next_step().map(|due| self.origin + due);
-            let received = calls.recv_many(&mut batch, QUEUED_CALLS);
-            let closed = match due {
-                Some(due) => timeout_at(due, received).await == Ok(0),
-                None => received.await == 0,
-            };
-            if closed {
-                return;
+            tokio::select! {
+                biased;
+                _ = self.departures.1.recv_many(&mut departed, QUEUED_CALLS) => {}
+                count = calls.recv_many(&mut batch, QUEUED_CALLS) => if count == 0 { return },
+                () = sleep_until(due.unwrap_or(self.origin)), if due.is_some() => {}
             }
             let start = Instant::now();
             let now = start - self.origin;
+            departed.drain(..).for_each(|id| self.abandon(id));
             batch.drain(..).for_each(|call| self.take(now, call));
             if self.standby_due.take_if(|due| *due <= start).is_some() {
                 self.scheduler.standby_failed("it did not join in time");
             }
-            self.scheduler.step(now).into_iter().for_each(|command| self.carry_out(command));
+            loop {
+                self.scheduler.step(now).into_iter().for_each(|command| self.carry_out(command));
+                if !self.start_waiting(now) {
+                    break;
+                }
+            }
             if self.clearing.0.is_empty() {
                 self.clearing.1.drain(..).for_each(|waiter| _ = waiter.send(true));
             }
-            self.scheduler.spend(start.elapsed());
+            let spent = start.elapsed();
+            self.scheduler.spend(spent);
+            self.metrics.scheduling.inc_by(spent.as_secs_f64());
         }
     }
 
@@ -108,84 +116,204 @@ impl Hub {
             Call::Join(id, hello, outlet, reply) => {
                 let (name, threads, standby) = (hello.name.clone(), hello.threads, hello.standby);
                 let joined = self.scheduler.join(id, hello);
-                if joined.is_ok() {
-                    tracing::info!(worker = id, ?name, threads, standby, "worker joined");
-                    self.outlets.insert(id, outlet);
-                    self.standby_due.take_if(|_| standby);
+                match &joined {
+                    Ok(()) => {
+                        tracing::info!(worker = id, name, threads, standby, "worker joined");
+                        self.outlets.insert(id, outlet);
+                        self.standby_due.take_if(|_| standby);
+                    }
+                    Err(reason) => tracing::warn!(name, reason, "worker refused"),
                 }
                 if reply.send(joined).is_err() {
-                    self.take(now, Call::Leave(id));
+                    self.dismiss(id, None);
                 }
             }
             Call::Message(id, from_worker::Body::Cleared(_)) => _ = self.clearing.0.remove(&id),
             Call::Message(id, body) => self.scheduler.receive(now, id, body),
-            Call::Leave(id) => {
-                tracing::info!(worker = id, "worker left");
-                self.outlets.remove(&id);
-                self.clearing.0.remove(&id);
-                self.scheduler.leave(id);
+            Call::Leave(id, fault) => self.dismiss(id, fault),
+            Call::Search(order, reply) => {
+                _ = reply.send(self.submit(now, *order, false).and_then(|id| self.tether(id)));
             }
-            Call::Submit(submission, reply) => _ = reply.send(self.submit(now, *submission)),
-            Call::Interrupt(id, reply) => _ = reply.send(self.scheduler.interrupt(id)),
-            Call::Abandon(id) => self.scheduler.abandon(id),
-            Call::Status(reply) => _ = reply.send(self.scheduler.workers()),
-            Call::ClearTables(reply) if !self.clients.is_empty() => _ = reply.send(false),
+            Call::Submit(order, reply) => _ = reply.send(self.submit(now, *order, true)),
+            Call::Attach(id, reply) => _ = reply.send(self.book.find(id).and_then(Entry::attach)),
+            Call::Cancel(id, reply) => _ = reply.send(self.cancel(id)),
+            Call::Status(request, reply) => {
+                let (searches, finished) =
+                    if request.workers_only { Default::default() } else { self.book.status(now) };
+                let workers = self.scheduler.workers();
+                _ = reply.send(v1::StatusResponse { workers, searches, finished });
+            }
+            Call::Metrics(reply) => {
+                _ = reply.send(self.metrics.text(&self.scheduler.workers(), self.queue.counts()));
+            }
+            Call::ClearTables(reply) if !self.book.open.is_empty() => _ = reply.send(false),
             Call::ClearTables(reply) => {
                 for (&id, outlet) in &self.outlets {
-                    if self.clearing.0.insert(id) {
-                        outlet.send(to_worker::Body::Clear(v1::Clear {}));
+                    if !self.clearing.0.contains(&id)
+                        && outlet.send(to_worker::Body::Clear(v1::Clear {}))
+                    {
+                        self.clearing.0.insert(id);
                     }
                 }
+                self.clearing.1.retain(|waiter| !waiter.is_closed());
                 self.clearing.1.push(reply);
             }
         }
     }
 
-    fn submit(&mut self, now: Duration, submission: Submission) -> Result<(), Status> {
-        let Submission { id, request, fingerprint, most_workers, client } = submission;
-        if self.clients.len() >= MAX_SEARCHES {
-            return Err(Status::resource_exhausted(format!(
-                "the manager has its limit of {MAX_SEARCHES} searches"
-            )));
+    /// Forgets a worker, and ends its stream with its `fault` if it has one.
+    fn dismiss(&mut self, id: WorkerId, fault: Option<Status>) {
+        let Some(outlet) = self.outlets.remove(&id) else { return };
+        match fault {
+            None => tracing::info!(worker = id, "worker left"),
+            Some(fault) => {
+                tracing::warn!(worker = id, reason = fault.message(), "worker dismissed");
+                outlet.close(fault);
+            }
         }
-        let submitted = self.scheduler.submit(now, id, &request, fingerprint, most_workers);
-        submitted.map_err(|error| {
-            Status::resource_exhausted(format!("the manager is out of memory: {error}"))
-        })?;
-        tracing::info!(search = id, game = request.record.game().name(), "search started");
-        self.clients.insert(id, client);
+        self.metrics.departures.inc();
+        self.clearing.0.remove(&id);
+        self.scheduler.leave(id);
+    }
+
+    /// Puts a search in the queue, and starts it if there is a place.
+    fn submit(&mut self, now: Duration, order: Order, detached: bool) -> Result<SearchId, Status> {
+        let (id, client) = (self.last_search + 1, order.wire.client.as_str());
+        if let Err(reason) = self.queue.push(client, id) {
+            tracing::warn!(client, reason, "search refused");
+            self.metrics.refused_searches.inc();
+            return Err(Status::resource_exhausted(reason));
+        }
+        self.last_search = id;
+        self.book.open.insert(id, Entry::new(order, detached));
+        self.start_waiting(now);
+        if let Some(entry) =
+            self.book.open.get(&id).filter(|entry| entry.state() == SearchState::Queued)
+        {
+            tracing::info!(search = id, client = entry.wire.client, "search queued");
+        }
+        Ok(id)
+    }
+
+    /// The stream of the client that started a search, which ends the search when it is dropped.
+    fn tether(&mut self, id: SearchId) -> Result<News, Status> {
+        let entry = self.book.open.get_mut(&id);
+        let entry = entry.ok_or_else(|| Status::resource_exhausted("it is out of memory"))?;
+        let tether = Some((id, self.departures.0.clone()));
+        let (follower, news) = Follower::new(Update::Accepted(id), tether);
+        entry.add(follower);
+        Ok(news)
+    }
+
+    /// Starts the searches for which there is a place. Returns whether there were any.
+    fn start_waiting(&mut self, now: Duration) -> bool {
+        let mut any = false;
+        while let Some(id) = self.queue.start_next() {
+            any = true;
+            let entry = self.book.open.get_mut(&id).expect("a search in the queue");
+            let (request, wire, detached) = (entry.start(now), &entry.wire, entry.detached);
+            let workers = if wire.workers == 0 { usize::MAX } else { wire.workers as usize };
+            let (client, game) = (wire.client.as_str(), wire.game.as_str());
+            tracing::info!(search = id, client, game, detached, "search started");
+            if let Err(error) = self.scheduler.submit(now, id, &request, wire.fingerprint, workers)
+            {
+                self.end(
+                    id,
+                    Err(Status::aborted(format!("the manager is out of memory: {error}"))),
+                );
+            }
+        }
+        if any {
+            self.share_out();
+        }
+        any
+    }
+
+    /// Lets each client's searches divide one share of the workers' time among them.
+    fn share_out(&mut self) {
+        for searches in self.queue.running() {
+            searches.iter().for_each(|&id| self.scheduler.divide_share(id, searches.len()));
+        }
+    }
+
+    fn cancel(&mut self, id: SearchId) -> Result<(), Status> {
+        let entry = self.book.find(id)?;
+        match entry.state() {
+            SearchState::Queued => {
+                self.end(id, Err(Status::cancelled("the search was cancelled before it started")));
+            }
+            SearchState::Running => {
+                entry.cancelled = true;
+                self.scheduler.interrupt(id);
+            }
+            SearchState::Finished | SearchState::Cancelled | SearchState::Failed => {}
+        }
         Ok(())
+    }
+
+    /// Ends a search whose client has gone, unless it is over.
+    fn abandon(&mut self, id: SearchId) {
+        let Some(entry) = self.book.open.get_mut(&id) else { return };
+        entry.cancelled = true;
+        if entry.state() == SearchState::Queued {
+            self.end(id, Err(Status::cancelled("its client went away")));
+        } else {
+            self.scheduler.abandon(id);
+        }
+    }
+
+    /// Gives a search its result, and frees its place.
+    fn end(&mut self, id: SearchId, result: Result<v1::SearchResult, Status>) {
+        let Some(mut entry) = self.book.open.remove(&id) else { return };
+        match result.as_ref().map(|result| result.report.as_ref()) {
+            Ok(None) => {}
+            Ok(Some(&v1::Report { depth, nodes, complete, elapsed_nanos, .. })) => {
+                let seconds = Duration::from_nanos(elapsed_nanos).as_secs_f64();
+                tracing::info!(search = id, depth, nodes, seconds, complete, "search finished");
+                self.metrics.nodes.inc_by(nodes.saturating_sub(entry.nodes()));
+                self.metrics.durations.observe(seconds);
+            }
+            Err(status) if status.code() == tonic::Code::Cancelled => {
+                tracing::info!(search = id, reason = status.message(), "search cancelled");
+            }
+            Err(status) => tracing::warn!(search = id, reason = status.message(), "search failed"),
+        }
+        entry.end(result);
+        self.metrics.count_end(entry.state());
+        self.queue.remove(&entry.wire.client, id);
+        self.share_out();
+        if entry.detached {
+            self.book.keep(id, entry);
+        }
     }
 
     fn carry_out(&mut self, command: Command) {
         match command {
             Command::Send(worker, body) => {
-                if let Some(outlet) = self.outlets.get(&worker) {
-                    outlet.send(body);
+                if matches!(body, to_worker::Body::Job(_)) {
+                    self.metrics.jobs.inc();
+                }
+                if self.outlets.get(&worker).is_some_and(|outlet| !outlet.send(body)) {
+                    let fault = Status::unavailable("it does not read its messages");
+                    self.dismiss(worker, Some(fault));
                 }
             }
             Command::Tell(id, event) => {
-                if let Some(client) = self.clients.get(&id) {
-                    _ = client
-                        .updates
-                        .try_send(Ok(v1::SearchUpdate { update: Update::from_event(event) }));
+                if let Some((entry, update)) =
+                    self.book.open.get_mut(&id).zip(Update::from_event(event))
+                {
+                    if let Update::Notice(notice) = &update {
+                        tracing::warn!(search = id, notice, "search notice");
+                    }
+                    let before = entry.nodes();
+                    entry.tell(update);
+                    self.metrics.nodes.inc_by(entry.nodes().saturating_sub(before));
                 }
             }
             Command::Done(id, result) => {
-                match &*result {
-                    Ok(run) => tracing::info!(
-                        search = id,
-                        depth = run.report.depth,
-                        nodes = run.report.nodes,
-                        "search finished"
-                    ),
-                    Err(reason) => tracing::warn!(search = id, reason, "search failed"),
-                }
-                let update =
-                    result.map(|run| v1::SearchUpdate { update: Some(Update::Result(run.into())) });
-                if let Some(client) = self.clients.remove(&id) {
-                    client.last.send(update.map_err(Status::aborted));
-                }
+                let cancelled = self.book.open.get(&id).is_some_and(|entry| entry.cancelled);
+                let status = if cancelled { Status::cancelled } else { Status::aborted };
+                self.end(id, result.map(Into::into).map_err(status));
             }
             Command::StartStandby => match (self.start_standby)() {
                 Ok(()) => self.standby_due = Some(Instant::now() + STANDBY_TIMEOUT),

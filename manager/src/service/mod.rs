@@ -1,32 +1,53 @@
 //! The gRPC service: a thin driver that turns calls into the scheduler's events.
 
+mod book;
 mod clients;
+mod door;
 mod hub;
+mod metrics;
+mod news;
+mod queue;
 mod workers;
 
+use std::convert::Infallible;
 use std::io;
+use std::net::TcpListener;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
+use std::sync::atomic::AtomicU64;
 
-use manyply_proto::v1::manager_server::ManagerServer;
-use manyply_proto::v1::work_server::WorkServer;
-use manyply_proto::{KEEPALIVE, MAX_MESSAGE_BYTES, Token};
+use hyper::body::Incoming;
+use hyper::header::HeaderValue;
+use hyper::server::conn::http2;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use manyply_proto::v1::manager_server::{self, ManagerServer};
+use manyply_proto::v1::work_server::{self, WorkServer};
+use manyply_proto::{DESCRIPTORS, Identity, KEEPALIVE, MAX_MESSAGE_BYTES, Token};
 use manyply_search::Registry;
-use tokio::net::TcpStream;
-use tokio::sync::mpsc;
-use tokio_stream::{Stream, StreamExt};
-use tonic::service::interceptor::InterceptedService;
-use tonic::transport::Server;
-use tonic::transport::server::TcpIncoming;
-use tonic::{Request, Status};
+use tokio::sync::{Semaphore, mpsc, oneshot};
+use tonic::body::Body;
+use tonic::codegen::Service;
+use tonic::service::Routes;
+use tonic::{Code, Status};
+use tonic_health::ServingStatus;
 
+use door::{Door, Visitor};
 use hub::{Call, Hub};
+use metrics::Metrics;
+pub use queue::Limits;
 
 /// Calls wait here for the scheduler. A full queue slows their senders down.
 const QUEUED_CALLS: usize = 1024;
-/// How long to wait after a connection could not be accepted.
-const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+/// The largest request of a client.
+const MAX_REQUEST_BYTES: usize = 1 << 20;
+/// The largest request for health or reflection, which is a name.
+const MAX_QUERY_BYTES: usize = 4 << 10;
+/// The calls that one connection may have open.
+const MAX_STREAMS: u32 = 1024;
+/// The requests that are read at once, each on a thread.
+const READERS: usize = 4;
+/// The calls that are open to everybody.
+const HEALTH: &str = "/grpc.health.v1.Health/";
 
 /// How a manager runs.
 pub struct Settings {
@@ -34,8 +55,28 @@ pub struct Settings {
     pub registry: Registry,
     /// The token that every call must carry, if any.
     pub token: Option<Token>,
+    /// With this, every call must come over TLS.
+    pub identity: Option<Identity>,
+    /// The token of the standby worker, which needs no TLS: its calls do not leave the machine.
+    pub standby_token: Option<Token>,
     /// Starts a worker on this machine that joins as a standby, or says why it cannot.
     pub start_standby: Box<dyn FnMut() -> Result<(), String> + Send>,
+    /// How many searches run, and how many wait.
+    pub limits: Limits,
+    /// Where to serve Prometheus metrics.
+    pub metrics: Option<TcpListener>,
+}
+
+impl Settings {
+    /// A manager with the default limits, and with no TLS or metrics.
+    pub fn new(
+        registry: Registry,
+        token: Option<Token>,
+        start_standby: Box<dyn FnMut() -> Result<(), String> + Send>,
+    ) -> Self {
+        let (identity, standby_token, limits, metrics) = Default::default();
+        Self { registry, token, identity, standby_token, start_standby, limits, metrics }
+    }
 }
 
 /// What the handlers of all calls share.
@@ -43,72 +84,101 @@ pub struct Settings {
 struct Front {
     registry: Arc<Registry>,
     hub: mpsc::Sender<Call>,
-    last_id: Arc<AtomicU64>,
+    last_worker: Arc<AtomicU64>,
+    readers: Arc<Semaphore>,
 }
 
 impl Front {
-    fn new_id(&self) -> u64 {
-        self.last_id.fetch_add(1, Ordering::Relaxed) + 1
-    }
-
     /// Makes a call on the hub, and waits for its answer.
-    async fn ask<T>(
-        &self,
-        call: impl FnOnce(tokio::sync::oneshot::Sender<T>) -> Call,
-    ) -> Result<T, Status> {
-        let (reply, answer) = tokio::sync::oneshot::channel();
+    async fn ask<T>(&self, call: impl FnOnce(oneshot::Sender<T>) -> Call) -> Result<T, Status> {
+        let (reply, answer) = oneshot::channel();
         let _ = self.hub.send(call(reply)).await;
         answer.await.map_err(|_| Status::unavailable("the manager is shutting down"))
     }
 }
 
 /// Serves clients and workers on `listener`, until the future is dropped or it fails with an error.
-pub async fn serve(listener: std::net::TcpListener, settings: Settings) -> io::Error {
-    let listener = match listener
-        .set_nonblocking(true)
-        .and_then(|()| tokio::net::TcpListener::from_std(listener))
-    {
-        Ok(listener) => listener,
-        Err(error) => return error,
-    };
+pub async fn serve(listener: TcpListener, settings: Settings) -> io::Error {
+    let Err(error) = try_to_serve(listener, settings).await;
+    error
+}
+
+async fn try_to_serve(listener: TcpListener, settings: Settings) -> io::Result<Infallible> {
     let (hub, calls) = mpsc::channel(QUEUED_CALLS);
-    let front = Front { registry: Arc::new(settings.registry), hub, last_id: Arc::default() };
-    let admit = move |request: Request<()>| match &settings.token {
-        Some(token) => token.admit(&request).map(|()| request),
-        None => Ok(request),
+    let (registry, readers) = (Arc::new(settings.registry), Arc::new(Semaphore::new(READERS)));
+    let front = Front { registry, hub, last_worker: Arc::default(), readers };
+    let metrics = Metrics::new();
+    let door = |protocol| Door {
+        token: settings.token.clone(),
+        standby_token: settings.standby_token.clone(),
+        tls: settings.identity.as_ref().map(|identity| identity.acceptor(protocol)),
+        refusals: metrics.refused_calls.clone(),
     };
-    let work = WorkServer::new(front.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
-    let server = Server::builder()
-        .http2_keepalive_interval(Some(KEEPALIVE))
-        .http2_keepalive_timeout(Some(KEEPALIVE))
-        .add_service(InterceptedService::new(ManagerServer::new(front), admit.clone()))
-        .add_service(InterceptedService::new(work, admit))
-        .serve_with_incoming(connections(listener));
+    let routes = routes(&front).await?;
+    let grpc = door("h2").open(listener, move |link, visitor| {
+        let routes = routes.clone();
+        let service = service_fn(move |request| answer(routes.clone(), visitor.clone(), request));
+        http2::Builder::new(TokioExecutor::new())
+            .timer(TokioTimer::new())
+            .keep_alive_interval(KEEPALIVE)
+            .keep_alive_timeout(KEEPALIVE)
+            .max_concurrent_streams(MAX_STREAMS)
+            .serve_connection(link, service)
+    });
+    let scrapes = metrics::serve(settings.metrics, door("http/1.1"), front);
+    let hub = Hub::new(settings.start_standby, settings.limits, metrics);
     tokio::select! {
-        result = server => result.map_or_else(io::Error::other, |()| io::Error::other("its listener closed")),
-        () = Hub::new(settings.start_standby).run(calls) => io::Error::other("its scheduler ended"),
+        result = grpc => result,
+        result = scrapes => result,
+        () = hub.run(calls) => Err(io::Error::other("its scheduler ended")),
     }
 }
 
-/// The listener's connections. With no file left for one, the server would try again without pause.
-fn connections(listener: tokio::net::TcpListener) -> impl Stream<Item = io::Result<TcpStream>> {
-    let mut was_failing = false;
-    // The builder's own `tcp_nodelay` does not reach a listener that it is given.
-    TcpIncoming::from(listener).with_nodelay(Some(true)).then(move |accepted| {
-        // A peer that gave up while it waited is no fault of the manager's.
-        let fault = accepted
-            .as_ref()
-            .err()
-            .filter(|error| error.kind() != io::ErrorKind::ConnectionAborted);
-        if let Some(error) = fault.filter(|_| !was_failing) {
-            tracing::warn!("cannot accept connections for now: {error}");
-        }
-        was_failing = fault.is_some();
-        async move {
-            if was_failing {
-                tokio::time::sleep(ACCEPT_PAUSE).await;
-            }
-            accepted
-        }
-    })
+async fn routes(front: &Front) -> io::Result<Routes> {
+    let (reporter, health) = tonic_health::server::health_reporter();
+    for name in [manager_server::SERVICE_NAME, work_server::SERVICE_NAME] {
+        reporter.set_service_status(name, ServingStatus::Serving).await;
+    }
+    // A watch of health ends once its reporter is dropped.
+    let hub = front.hub.clone();
+    tokio::spawn(async move {
+        hub.closed().await;
+        drop(reporter);
+    });
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+    };
+    let v1 = reflection().build_v1().map_err(io::Error::other)?;
+    let v1alpha = reflection().build_v1alpha().map_err(io::Error::other)?;
+    let manager = ManagerServer::new(front.clone()).max_decoding_message_size(MAX_REQUEST_BYTES);
+    Ok(Routes::new(manager)
+        .add_service(WorkServer::new(front.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES))
+        .add_service(health.max_decoding_message_size(MAX_QUERY_BYTES))
+        .add_service(v1.max_decoding_message_size(MAX_QUERY_BYTES))
+        .add_service(v1alpha.max_decoding_message_size(MAX_QUERY_BYTES))
+        .prepare())
+}
+
+/// Every gRPC call passes here, so a service that is added later needs the token too.
+async fn answer(
+    mut routes: Routes,
+    visitor: Arc<Visitor>,
+    mut request: hyper::Request<Incoming>,
+) -> Result<hyper::Response<Body>, Infallible> {
+    if !request.uri().path().starts_with(HEALTH)
+        && let Err(refusal) = visitor.admit(request.headers())
+    {
+        return Ok(refusal.into_http());
+    }
+    request.extensions_mut().insert(visitor.address);
+    let mut response = routes.call(request).await?;
+    // For a message that is too large, tonic has another code than the gRPC specification.
+    if let Some(code) = response.headers_mut().get_mut(Status::GRPC_STATUS)
+        && Code::from_bytes(code.as_bytes()) == Code::OutOfRange
+    {
+        *code = HeaderValue::from(i32::from(Code::ResourceExhausted));
+    }
+    Ok(response)
 }

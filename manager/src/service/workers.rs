@@ -1,37 +1,57 @@
 //! A worker's stream.
 
 use std::pin::Pin;
+use std::sync::atomic::Ordering;
 use std::task::{Context, Poll};
 
+use manyply_common::limits::{MAX_DEPTH, MAX_THREADS};
 use manyply_proto::KEEPALIVE;
 use manyply_proto::v1::work_server::Work;
 use manyply_proto::v1::{self, from_worker, to_worker};
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use manyply_search::SHARED_ENTRY_BYTES;
+use tokio::sync::mpsc::{Receiver, Sender, channel, error::TrySendError};
+use tokio::sync::oneshot;
 use tokio_stream::Stream;
-use tonic::{Request, Response, Status, Streaming};
+use tonic::{Code, Request, Response, Status, Streaming};
 
 use super::Front;
 use super::hub::Call;
 
-/// The way to one worker. The scheduler bounds what it puts in: a few jobs, and a window of entries.
+/// A worker that is this many messages behind is not reading. The largest holds a quarter as many jobs.
+const BACKLOG: usize = 8 * MAX_THREADS;
+/// The most bytes of a `Hello`, which the manager keeps.
+const HELLO_BYTES: usize = 16 << 10;
+/// The most bytes of table entries in one message.
+const ENTRY_BYTES: usize = 4 << 20;
+/// No worker counts this many nodes, and sums of smaller counts have room to spare.
+const MOST_NODES: u64 = 1 << 56;
+
+/// The way to one worker.
 pub(super) struct Outlet {
-    urgent: UnboundedSender<to_worker::Body>,
-    entries: UnboundedSender<to_worker::Body>,
+    urgent: Sender<Result<to_worker::Body, Status>>,
+    entries: Sender<Result<to_worker::Body, Status>>,
+    /// Dropped with the rest, to end the task that reads the worker's messages.
+    _listening: oneshot::Sender<()>,
 }
 
 impl Outlet {
-    pub fn send(&self, body: to_worker::Body) {
+    /// Returns whether there was room. A stream that has ended is noticed by its reader.
+    pub fn send(&self, body: to_worker::Body) -> bool {
         let lane =
             if matches!(body, to_worker::Body::Entries(_)) { &self.entries } else { &self.urgent };
-        // A stream that has ended is noticed by its reader.
-        _ = lane.send(body);
+        !matches!(lane.try_send(Ok(body)), Err(TrySendError::Full(_)))
+    }
+
+    /// Ends the stream with `status`.
+    pub fn close(self, status: Status) {
+        _ = self.urgent.try_send(Err(status));
     }
 }
 
 /// The other end of an [`Outlet`]. Entries leave only while nothing else waits.
 pub(super) struct Outgoing {
-    urgent: UnboundedReceiver<to_worker::Body>,
-    entries: UnboundedReceiver<to_worker::Body>,
+    urgent: Receiver<Result<to_worker::Body, Status>>,
+    entries: Receiver<Result<to_worker::Body, Status>>,
 }
 
 impl Stream for Outgoing {
@@ -42,7 +62,7 @@ impl Stream for Outgoing {
             Poll::Pending => self.entries.poll_recv(context),
             ready => ready,
         };
-        next.map(|body| body.map(|body| Ok(v1::ToWorker { body: Some(body) })))
+        next.map(|body| body.map(|body| Ok(v1::ToWorker { body: Some(body?) })))
     }
 }
 
@@ -62,21 +82,82 @@ impl Work for Front {
         let Some(from_worker::Body::Hello(hello)) = first.and_then(|message| message.body) else {
             return Err(Status::invalid_argument("a worker's stream starts with Hello"));
         };
-        let (id, urgent, entries) = (self.new_id(), unbounded_channel(), unbounded_channel());
-        let outlet = Outlet { urgent: urgent.0, entries: entries.0 };
+        if prost::Message::encoded_len(&hello) > HELLO_BYTES {
+            return Err(Status::invalid_argument("its Hello is longer than the limit of 16 KiB"));
+        }
+        let id = self.last_worker.fetch_add(1, Ordering::Relaxed) + 1;
+        let (urgent, entries, listening) = (channel(BACKLOG), channel(BACKLOG), oneshot::channel());
+        let outlet = Outlet { urgent: urgent.0, entries: entries.0, _listening: listening.0 };
         self.ask(|reply| Call::Join(id, hello, outlet, reply))
             .await?
             .map_err(Status::failed_precondition)?;
 
         let hub = self.hub.clone();
         tokio::spawn(async move {
-            while let Ok(Some(message)) = incoming.message().await {
-                if let Some(body) = message.body {
-                    _ = hub.send(Call::Message(id, body)).await;
-                }
+            tokio::select! {
+                fault = listen(id, incoming, &hub) => drop(hub.send(Call::Leave(id, fault)).await),
+                _ = listening.1 => {}
             }
-            _ = hub.send(Call::Leave(id)).await;
         });
         Ok(Response::new(Outgoing { urgent: urgent.1, entries: entries.1 }))
+    }
+}
+
+/// Passes a worker's messages on until its stream ends, or until one has the fault that is returned.
+async fn listen(
+    id: u64,
+    mut incoming: Streaming<v1::FromWorker>,
+    hub: &Sender<Call>,
+) -> Option<Status> {
+    loop {
+        let body = match incoming.message().await {
+            Ok(message) => message?.body,
+            // These come from the decoder. An error of the connection has a source.
+            Err(status) if status.code() == Code::OutOfRange => {
+                return Some(Status::resource_exhausted(status.message()));
+            }
+            Err(status) => {
+                let malformed =
+                    status.code() == Code::Internal && std::error::Error::source(&status).is_none();
+                return malformed.then_some(status);
+            }
+        };
+        let Some(body) = body else { continue };
+        if let Some(fault) = fault(&body) {
+            return Some(Status::invalid_argument(format!("it sent {fault}")));
+        }
+        _ = hub.send(Call::Message(id, body)).await;
+    }
+}
+
+/// What no sound worker would send. Jobs, scores and moves are for the scheduler to check.
+fn fault(body: &from_worker::Body) -> Option<&'static str> {
+    let measures = |nodes: u64, entries: &[u8]| {
+        if entries.len() > ENTRY_BYTES || !entries.len().is_multiple_of(SHARED_ENTRY_BYTES) {
+            return Some("table entries of an impossible size");
+        }
+        (nodes > MOST_NODES).then_some("an impossible count of nodes")
+    };
+    match body {
+        from_worker::Body::Hello(_) => Some("a second Hello"),
+        from_worker::Body::Update(update) => measures(update.nodes, &update.entries),
+        from_worker::Body::Result(result) => {
+            // Quiescence may continue a line past the greatest depth.
+            if result.line.len().max(result.line_nodes.len()) > 4 * MAX_DEPTH as usize {
+                return Some("a line that is longer than any search");
+            }
+            let nodes = result.line_nodes.iter().copied().fold(result.nodes, u64::max);
+            let update = result.update.as_ref();
+            measures(nodes, &result.entries)
+                .or_else(|| update.and_then(|update| measures(update.nodes, &update.entries)))
+        }
+        from_worker::Body::Tally(tally) => {
+            let threads = tally.stats.as_ref().map_or(&[][..], |stats| &stats.threads);
+            if threads.len() > MAX_THREADS {
+                return Some("measurements of too many threads");
+            }
+            measures(threads.iter().map(|thread| thread.nodes).fold(0, u64::saturating_add), &[])
+        }
+        _ => None,
     }
 }

@@ -57,7 +57,7 @@ impl roll_server::Roll for Roll {
         &self,
         request: Request<Arrival>,
     ) -> Result<Response<Self::AttendStream>, Status> {
-        self.token.admit(&request)?;
+        self.token.admit(request.metadata().as_ref())?;
         let (arrival, mut arrived) = (request.into_inner(), lock(&self.arrived));
         let rank = arrival.rank as usize;
         // A rank whose call timed out calls again.

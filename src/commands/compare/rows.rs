@@ -1,7 +1,6 @@
 //! The options that choose the rows of a comparison.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
@@ -13,7 +12,7 @@ use manyply_search::{Backend, Registry, SearchError, Shape};
 use crate::cli::failure::Failure;
 use crate::cli::{placement, units};
 use crate::cluster::launch::{Ranks, Roster};
-use crate::cluster::{self, Remote};
+use crate::cluster::{self, AccessOptions, Remote};
 
 const HEADING: &str = "Rows (each list is parted by commas)";
 const CLUSTER: &str = "A running cluster";
@@ -50,9 +49,8 @@ pub struct RowOptions {
     #[arg(long, value_name = "HOST:PORT", value_parser = cluster::address, help_heading = CLUSTER)]
     #[arg(conflicts_with_all = ["modes", "cores", "machines", "threads", "simulate"])]
     manager: Option<String>,
-    /// The file with the manager's token [default: the variable MANYPLY_TOKEN]
-    #[arg(long, value_name = "FILE", requires = "manager", help_heading = CLUSTER)]
-    token_file: Option<PathBuf>,
+    #[command(flatten, next_help_heading = CLUSTER)]
+    access: AccessOptions,
     /// How many of its workers to use [default: 1, 2, 4… and all]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = units::workers)]
     #[arg(requires = "manager", help_heading = CLUSTER)]
@@ -117,7 +115,7 @@ impl RowOptions {
 
     fn connect(&self) -> Result<Remote, SearchError> {
         let address = self.manager.as_deref().expect("only --manager gives remote rows");
-        Ok(Remote::connect(address, cluster::find_token(self.token_file.as_deref())?)?)
+        Ok(Remote::connect(address, self.access.read()?)?)
     }
 
     /// The shape of each part of the running cluster that is to be timed, and its machines.

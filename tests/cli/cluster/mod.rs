@@ -1,6 +1,7 @@
 //! Managers and workers as real processes, all on loopback.
 
 mod cases;
+mod detached;
 mod exact;
 mod faults;
 mod launch;
@@ -8,4 +9,5 @@ mod rig;
 mod scale;
 mod service;
 mod spawned;
+mod tls;
 mod tokens;

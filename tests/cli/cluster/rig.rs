@@ -77,6 +77,13 @@ impl Port {
         (manager, workers)
     }
 
+    /// The first `status` of the manager here that `suits`.
+    #[track_caller]
+    pub fn await_status(&self, suits: impl Fn(&Value) -> bool) -> Value {
+        let status = || answer(&self.client("status"));
+        patiently(|| Some(status()).filter(&suits)).unwrap_or_else(|| panic!("{}", status()))
+    }
+
     /// The command `line`, for the manager here.
     pub fn client(&self, line: &str) -> String {
         format!("{line} --manager {}", self.address())

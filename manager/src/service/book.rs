@@ -1,0 +1,248 @@
+//! What clients can learn of each search: its request, its news so far, and its result.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::Duration;
+
+use manyply_proto::nanos;
+use manyply_proto::v1::search_update::Update;
+use manyply_proto::v1::{self, SearchState};
+use manyply_search::Request;
+use prost::Message;
+use tonic::{Code, Status};
+
+use super::news::{Follower, News};
+use crate::SearchId;
+
+/// How many results of detached searches are kept, and how many bytes they may take on the wire.
+const KEPT_RESULTS: usize = 1024;
+const KEPT_BYTES: usize = 16 << 20;
+/// The most streams of one search.
+const MAX_FOLLOWERS: usize = 64;
+/// The most notices that a search passes on. Each worker can cause one.
+const MAX_NOTICES: usize = 64;
+
+const QUEUED: &str = "the manager is busy, so the search waits in its queue";
+
+/// A request that has been checked.
+pub(super) struct Order {
+    pub request: Request,
+    /// The same in canonical texts, with its client's name and the manager's fingerprint.
+    pub wire: v1::SearchRequest,
+}
+
+enum Stage {
+    Queued(Box<Request>),
+    Running { since: Duration },
+    Over(Box<Result<v1::SearchResult, Status>>),
+}
+
+/// One search.
+pub(super) struct Entry {
+    pub wire: v1::SearchRequest,
+    pub detached: bool,
+    pub cancelled: bool,
+    stage: Stage,
+    notices: Vec<String>,
+    depths: Vec<v1::Report>,
+    progress: v1::Progress,
+    followers: Vec<Follower>,
+}
+
+impl Entry {
+    pub fn new(Order { request, wire }: Order, detached: bool) -> Self {
+        let (notices, depths, progress, followers) = Default::default();
+        let stage = Stage::Queued(Box::new(request));
+        Self { wire, detached, cancelled: false, stage, notices, depths, progress, followers }
+    }
+
+    pub fn state(&self) -> SearchState {
+        match &self.stage {
+            Stage::Queued(_) => SearchState::Queued,
+            Stage::Running { .. } => SearchState::Running,
+            Stage::Over(result) => match &**result {
+                Ok(result) if result.report.as_ref().is_some_and(|report| report.complete) => {
+                    SearchState::Finished
+                }
+                Ok(_) if self.cancelled => SearchState::Cancelled,
+                Ok(_) => SearchState::Finished,
+                Err(status) if status.code() == Code::Cancelled => SearchState::Cancelled,
+                Err(_) => SearchState::Failed,
+            },
+        }
+    }
+
+    /// Takes a search out of the queue, and gives its request.
+    pub fn start(&mut self, now: Duration) -> Box<Request> {
+        match std::mem::replace(&mut self.stage, Stage::Running { since: now }) {
+            Stage::Queued(request) => request,
+            _ => unreachable!("only a search that waits is started"),
+        }
+    }
+
+    /// The nodes of the latest news.
+    pub fn nodes(&self) -> u64 {
+        self.progress.nodes.max(self.depths.last().map_or(0, |report| report.nodes))
+    }
+
+    /// Tells `follower` the news so far, and from now on.
+    pub fn add(&mut self, follower: Follower) {
+        let notices = self.notices.iter().map(String::as_str);
+        let queued = matches!(self.stage, Stage::Queued(_)).then_some(QUEUED);
+        notices.chain(queued).for_each(|text| follower.tell(&Update::Notice(text.to_owned())));
+        self.depths.iter().for_each(|report| follower.tell(&Update::Depth(report.clone())));
+        match &self.stage {
+            Stage::Over(result) => follower.end((**result).clone()),
+            _ => self.followers.push(follower),
+        }
+    }
+
+    /// A stream for a client that has not started the search.
+    pub fn attach(&mut self) -> Result<News, Status> {
+        self.followers.retain(|follower| !follower.is_gone());
+        if self.followers.len() >= MAX_FOLLOWERS {
+            let limit = format!("the search has its limit of {MAX_FOLLOWERS} followers");
+            return Err(Status::resource_exhausted(limit));
+        }
+        let (follower, news) = Follower::new(Update::Request(self.wire.clone()), None);
+        self.add(follower);
+        Ok(news)
+    }
+
+    pub fn tell(&mut self, update: Update) {
+        if matches!(update, Update::Notice(_)) && self.notices.len() >= MAX_NOTICES {
+            return;
+        }
+        self.followers.iter().for_each(|follower| follower.tell(&update));
+        match update {
+            Update::Notice(text) => self.notices.push(text),
+            Update::Depth(report) => self.depths.push(report),
+            Update::Progress(progress) => self.progress = progress,
+            Update::Accepted(_) | Update::Request(_) | Update::Result(_) => {}
+        }
+    }
+
+    /// Ends every stream with `result`.
+    pub fn end(&mut self, result: Result<v1::SearchResult, Status>) {
+        self.followers.drain(..).for_each(|follower| follower.end(result.clone()));
+        (self.stage, self.progress) = (Stage::Over(Box::new(result)), v1::Progress::default());
+    }
+
+    fn bytes(&self) -> usize {
+        let result = match &self.stage {
+            Stage::Over(result) => result.as_ref().as_ref().map_or(0, Message::encoded_len),
+            _ => 0,
+        };
+        let news = self.depths.iter().map(Message::encoded_len);
+        let news: usize = news.chain(self.notices.iter().map(String::len)).sum();
+        self.wire.encoded_len() + news + result
+    }
+
+    fn status(&self, id: SearchId, now: Duration) -> v1::SearchStatus {
+        let is_solve = self.wire.goal() != v1::Goal::Search;
+        let mut report = self.depths.last().cloned().unwrap_or_else(|| v1::Report {
+            game: self.wire.game.clone(),
+            position: self.wire.position.clone(),
+            ..v1::Report::default()
+        });
+        let mut error = String::new();
+        report.complete = false;
+        match &self.stage {
+            Stage::Queued(_) => {}
+            Stage::Running { since } => {
+                (report.nodes, report.elapsed_nanos) = (self.nodes(), nanos(now - *since));
+                if is_solve {
+                    report.moves.clone_from(&self.progress.moves);
+                }
+            }
+            Stage::Over(result) => match &**result {
+                Ok(result) => report = result.report.clone().unwrap_or_default(),
+                Err(status) => error = status.message().to_owned(),
+            },
+        }
+        let bounds = proven(&report).filter(|_| is_solve);
+        if matches!(self.stage, Stage::Over(_)) {
+            report.moves = Vec::new();
+        }
+        let (state, goal, detached) = (self.state().into(), self.wire.goal, self.detached);
+        let (client, report) = (self.wire.client.clone(), Some(report));
+        v1::SearchStatus { id, state, client, detached, goal, report, bounds, error }
+    }
+}
+
+/// The bounds on the value of a solve's position, which is that of its best move.
+fn proven(report: &v1::Report) -> Option<v1::Bounds> {
+    let exact = report.score.map(|score| v1::Bounds { lower: score, upper: score });
+    let best = |a: v1::Bounds, b: v1::Bounds| v1::Bounds {
+        lower: a.lower.max(b.lower),
+        upper: a.upper.max(b.upper),
+    };
+    exact.or_else(|| report.moves.iter().filter_map(|mv| mv.bounds).reduce(best))
+}
+
+/// Every search that a client can name.
+#[derive(Default)]
+pub(super) struct Book {
+    /// Those that run or wait.
+    pub open: BTreeMap<SearchId, Entry>,
+    /// Detached ones that are over, oldest first, with their bytes.
+    kept: VecDeque<(SearchId, Entry, usize)>,
+}
+
+impl Book {
+    pub fn find(&mut self, id: SearchId) -> Result<&mut Entry, Status> {
+        let kept = self.kept.iter_mut().find(|kept| kept.0 == id).map(|kept| &mut kept.1);
+        self.open.get_mut(&id).or(kept).ok_or_else(|| {
+            Status::not_found(format!("there is no search {id}; `status` lists those that it has"))
+        })
+    }
+
+    /// Keeps a search that is over, in place of the oldest ones.
+    pub fn keep(&mut self, id: SearchId, entry: Entry) {
+        let mut bytes = entry.bytes() + self.kept.iter().map(|kept| kept.2).sum::<usize>();
+        while (self.kept.len() >= KEPT_RESULTS || bytes > KEPT_BYTES)
+            && let Some(oldest) = self.kept.pop_front()
+        {
+            bytes -= oldest.2;
+        }
+        let own = entry.bytes();
+        self.kept.push_back((id, entry, own));
+    }
+
+    /// The searches that are open, and those that are kept.
+    pub fn status(&self, now: Duration) -> (Vec<v1::SearchStatus>, Vec<v1::SearchStatus>) {
+        let open = self.open.iter().map(|(&id, entry)| entry.status(id, now));
+        (open.collect(), self.kept.iter().map(|(id, entry, _)| entry.status(*id, now)).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn over(position_bytes: usize) -> Entry {
+        let (notices, depths, progress, followers) = Default::default();
+        let wire = v1::SearchRequest { position: "x".repeat(position_bytes), ..Default::default() };
+        let stage = Stage::Over(Box::new(Ok(v1::SearchResult::default())));
+        Entry {
+            wire,
+            detached: true,
+            cancelled: false,
+            stage,
+            notices,
+            depths,
+            progress,
+            followers,
+        }
+    }
+
+    #[test]
+    fn the_oldest_results_make_room_by_count_and_by_size() {
+        let mut book = Book::default();
+        (0..1030).for_each(|id| book.keep(id, over(1)));
+        assert!(book.find(5).is_err() && book.find(6).is_ok() && book.find(1029).is_ok());
+        (2000..2004).for_each(|id| book.keep(id, over(5 << 20)));
+        assert_eq!(book.kept.iter().map(|kept| kept.0).collect::<Vec<_>>(), [2001, 2002, 2003]);
+        book.keep(3000, over(KEPT_BYTES + 1));
+        assert!(book.kept.len() == 1 && book.find(3000).is_ok(), "the newest is always kept");
+    }
+}

@@ -1,0 +1,91 @@
+//! The stream on which one client follows one search. The manager never waits for its reader.
+
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use manyply_proto::v1;
+use manyply_proto::v1::search_update::Update;
+use tokio::sync::mpsc::{self, UnboundedSender};
+use tokio_stream::Stream;
+use tonic::Status;
+
+use crate::SearchId;
+
+/// Room for every depth and every notice, with the first and last messages and some progress.
+const ROOM: usize = 512;
+/// Progress is left out for a reader that is this many messages behind.
+const LAG: usize = 4;
+
+/// Tells the hub that the client of a search has gone, where the search depends on it.
+pub(super) type Departures = UnboundedSender<SearchId>;
+
+/// The manager's end.
+pub(super) struct Follower(mpsc::Sender<Result<Update, Status>>);
+
+/// The client's end.
+pub(super) struct News {
+    updates: mpsc::Receiver<Result<Update, Status>>,
+    /// The search that ends when this is dropped.
+    tether: Option<(SearchId, Departures)>,
+}
+
+impl Follower {
+    /// A stream that starts with `first`.
+    pub fn new(first: Update, tether: Option<(SearchId, Departures)>) -> (Self, News) {
+        let (sender, updates) = mpsc::channel(ROOM);
+        let follower = Self(sender);
+        follower.tell(&first);
+        (follower, News { updates, tether })
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.0.is_closed()
+    }
+
+    pub fn tell(&self, update: &Update) {
+        // One place is always kept for the result.
+        let spare = if matches!(update, Update::Progress(_)) { ROOM - LAG } else { 1 };
+        if self.0.capacity() > spare {
+            _ = self.0.try_send(Ok(update.clone()));
+        }
+    }
+
+    pub fn end(self, result: Result<v1::SearchResult, Status>) {
+        _ = self.0.try_send(result.map(Update::Result));
+    }
+}
+
+impl Stream for News {
+    type Item = Result<v1::SearchUpdate, Status>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        let wrap = |update| v1::SearchUpdate { update: Some(update) };
+        self.updates.poll_recv(context).map(|next| next.map(|update| update.map(wrap)))
+    }
+}
+
+impl Drop for News {
+    fn drop(&mut self) {
+        if let Some((id, departures)) = &self.tether {
+            _ = departures.send(*id);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reader_that_stalls_misses_only_progress() {
+        let (follower, mut news) = Follower::new(Update::Accepted(1), None);
+        for depth in 1..=255 {
+            (0..100).for_each(|_| follower.tell(&Update::Progress(v1::Progress::default())));
+            follower.tell(&Update::Depth(v1::Report { depth, ..v1::Report::default() }));
+        }
+        follower.end(Ok(v1::SearchResult::default()));
+        let all: Vec<_> = std::iter::from_fn(|| news.updates.try_recv().ok()?.ok()).collect();
+        assert_eq!(all.iter().filter(|update| matches!(update, Update::Depth(_))).count(), 255);
+        assert!(matches!(all.last(), Some(Update::Result(_))) && all.len() <= 257 + LAG);
+    }
+}
