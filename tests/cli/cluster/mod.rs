@@ -1,6 +1,7 @@
 //! Managers and workers as real processes, all on loopback.
 
 mod cases;
+mod deploy;
 mod detached;
 mod exact;
 mod faults;

@@ -5,7 +5,7 @@ use std::fs;
 use std::net::Ipv4Addr;
 use std::process::{Child, Command, Stdio};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
@@ -21,9 +21,13 @@ pub const OWN_CORES: &str = "searches on its own cores";
 
 /// The first `Some` of `attempt`. The limit only turns a hang into a failure.
 pub fn patiently<T>(mut attempt: impl FnMut() -> Option<T>) -> Option<T> {
-    (0..12_000).find_map(|_| {
+    let started = Instant::now();
+    (0..).take_while(|_| started.elapsed().as_secs() < 120).find_map(|_| {
         attempt().or_else(|| {
-            thread::sleep(Duration::from_millis(10));
+            // An attempt may start a process, so a long wait makes fewer.
+            thread::sleep(
+                Duration::from_millis(10) + started.elapsed().min(Duration::from_secs(5)) / 50,
+            );
             None
         })
     })
@@ -50,6 +54,10 @@ impl Port {
 
     pub fn address(&self) -> String {
         self.0.local_addr().unwrap().to_string()
+    }
+
+    pub fn number(&self) -> u16 {
+        self.0.local_addr().unwrap().port()
     }
 
     /// The command line of a manager on this port.
