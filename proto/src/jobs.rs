@@ -174,6 +174,8 @@ impl from_worker::Body {
             Self::Refusal(_) => "refusal",
             Self::Tally(_) => "tally",
             Self::Cleared(_) => "cleared",
+            Self::HandBack(_) => "hand-back",
+            Self::Leaving(_) => "leaving",
         }
     }
 }

@@ -1,14 +1,22 @@
 //! `worker`: searches what a manager sends.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
 use clap::Args;
 use manyply_common::limits::MAX_THREADS;
 use manyply_search::Registry;
 use manyply_search::machine::{self, Topology};
 use manyply_worker::Settings;
+use signal_hook::consts::SIGTERM;
 
 use crate::cli::failure::Failure;
-use crate::cli::{placement, units};
+use crate::cli::{interrupt, placement, units};
 use crate::cluster::{self, AccessOptions, LogOptions, tether};
+
+/// How soon a signal is seen.
+const SIGNAL_PERIOD: Duration = Duration::from_millis(100);
 
 const EXAMPLES: &str = "\
 Examples:
@@ -64,8 +72,24 @@ impl Worker {
             table_bytes,
             standby: self.standby,
         };
-        cluster::run_service(async {
-            manyply_worker::serve(registry.clone(), settings).await.to_string()
-        })
+        serve(registry, settings)
     }
+}
+
+/// Works until Ctrl-C or SIGTERM, and hands the jobs back. SIGTERM is how a service is meant to
+/// end, so it is no failure.
+fn serve(registry: &Registry, settings: Settings) -> Result<(), Failure> {
+    let cannot_start = |error| Failure::Run(format!("cannot start: {error}"));
+    let terminated = Arc::new(AtomicBool::new(false));
+    signal_hook::flag::register(SIGTERM, Arc::clone(&terminated)).map_err(cannot_start)?;
+    let stop = async {
+        while interrupt::check().is_ok() && !terminated.load(Ordering::Relaxed) {
+            tokio::time::sleep(SIGNAL_PERIOD).await;
+        }
+    };
+    let runtime = cluster::runtime().map_err(cannot_start)?;
+    let served = runtime.block_on(manyply_worker::serve_until(registry.clone(), settings, stop));
+    // The pool may be stuck in a game's code, and the process need not wait for it.
+    runtime.shutdown_background();
+    served.map_err(|error| Failure::Run(error.to_string())).and_then(|()| interrupt::check())
 }

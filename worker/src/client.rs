@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, RandomState};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
@@ -13,13 +14,17 @@ use manyply_proto::{Access, DialError, MAX_MESSAGE_BYTES, describe, dial, nanos}
 use manyply_search::pool::{Crew, Pool, lock};
 use manyply_search::{AnyGame, Registry, check, machine};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::time::timeout;
+use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnboundedReceiverStream;
-use tonic::{Code, Status};
+use tonic::{Code, Status, Streaming};
 
 use crate::{Desk, Wiring, hello};
 
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const LONGEST_RETRY: Duration = Duration::from_secs(5);
+/// A worker that is told to stop does so after this long, whether or not the manager has its work.
+const LEAVING_TIME: Duration = Duration::from_secs(3);
 
 /// How a worker runs.
 #[derive(Clone, Debug)]
@@ -79,17 +84,29 @@ impl From<Status> for WorkerError {
 /// Works for a manager until it refuses this worker. It waits for the manager, and dials again
 /// after losing it.
 pub async fn serve(registry: Registry, settings: Settings) -> WorkerError {
-    let pool = match Pool::new(settings.threads, settings.table_bytes) {
-        Ok(pool) => Arc::new(pool),
-        Err(error) => return error.into(),
-    };
-    let (mut pause, mut was_connected) = (FIRST_RETRY, true);
+    let served = serve_until(registry, settings, std::future::pending()).await;
+    served.expect_err("nothing tells it to stop")
+}
+
+/// Like [`serve`], but once `stop` is ready it hands its jobs back and returns.
+pub async fn serve_until(
+    registry: Registry,
+    settings: Settings,
+    stop: impl Future<Output = ()>,
+) -> Result<(), WorkerError> {
+    let pool = Arc::new(Pool::new(settings.threads, settings.table_bytes)?);
+    let (mut stop, mut pause, mut was_connected) = (pin!(stop), FIRST_RETRY, true);
     loop {
-        let mut connected = false;
-        let Err(error) = session(&registry, &settings, &pool, &mut connected).await;
-        if !matches!(error, WorkerError::Lost(_)) {
-            return error;
-        }
+        let joined = tokio::select! {
+            joined = join(&registry, &settings) => joined,
+            () = &mut stop => return Ok(()),
+        };
+        let connected = joined.is_ok();
+        let ended = match joined {
+            Ok(link) => session(link, &pool, stop.as_mut()).await,
+            Err(error) => Err(error),
+        };
+        let Err(error @ WorkerError::Lost(_)) = ended else { return ended };
         if connected || was_connected {
             tracing::warn!("{error}; trying again until it answers");
             pause = FIRST_RETRY;
@@ -97,7 +114,9 @@ pub async fn serve(registry: Registry, settings: Settings) -> WorkerError {
         was_connected = false;
         // Jitter keeps the workers of a restarted manager from all dialling at once.
         let jitter = (RandomState::new().hash_one(0) % 1000) as f64 / 1000.0;
-        tokio::time::sleep(pause.mul_f64(0.5 + jitter)).await;
+        if timeout(pause.mul_f64(0.5 + jitter), &mut stop).await.is_ok() {
+            return Ok(());
+        }
         pause = (pause * 2).min(LONGEST_RETRY);
     }
 }
@@ -112,7 +131,8 @@ struct Wires {
     registry: Registry,
     /// The game last opened and its fingerprint, which costs more than a small search.
     latest_game: Mutex<Option<(AnyGame, u64)>>,
-    outgoing: UnboundedSender<v1::FromWorker>,
+    /// `None` ends the stream.
+    outgoing: UnboundedSender<Option<from_worker::Body>>,
     chores: mpsc::Sender<Chore>,
     /// The network thread's processor time, as it last noted it.
     network_nanos: AtomicU64,
@@ -128,7 +148,7 @@ impl Wires {
 impl Wiring for Wires {
     fn send(&self, body: from_worker::Body) {
         // A stream that has ended is noticed by its reader.
-        let _ = self.outgoing.send(v1::FromWorker { body: Some(body) });
+        let _ = self.outgoing.send(Some(body));
     }
 
     fn start(&self, crew: Arc<Crew>) {
@@ -159,12 +179,14 @@ impl Wiring for Wires {
     }
 }
 
-async fn session(
-    registry: &Registry,
-    settings: &Settings,
-    pool: &Arc<Pool>,
-    connected: &mut bool,
-) -> Result<std::convert::Infallible, WorkerError> {
+/// A stream that the manager has accepted.
+struct Link {
+    wires: Arc<Wires>,
+    incoming: Streaming<v1::ToWorker>,
+    to_do: mpsc::Receiver<Chore>,
+}
+
+async fn join(registry: &Registry, settings: &Settings) -> Result<Link, WorkerError> {
     let channel = dial(&settings.manager, settings.access.clone()).await?;
     let mut client = WorkClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
     let (outgoing, to_send) = unbounded_channel();
@@ -182,21 +204,37 @@ async fn session(
         settings.threads,
         settings.standby,
     )));
-    let mut incoming = client.join(UnboundedReceiverStream::new(to_send)).await?.into_inner();
-    *connected = true;
+    let messages = UnboundedReceiverStream::new(to_send)
+        .map_while(|body: Option<_>| body.map(|body| v1::FromWorker { body: Some(body) }));
+    let incoming = client.join(messages).await?.into_inner();
     tracing::info!(manager = settings.manager, threads = settings.threads, "joined");
+    Ok(Link { wires, incoming, to_do })
+}
 
-    let desk = Desk::new(settings.threads, Arc::clone(pool.table()), pool.host(), wires.clone());
+/// Works until the link is lost, or until `stop`.
+async fn session(
+    Link { wires, mut incoming, to_do }: Link,
+    pool: &Arc<Pool>,
+    mut stop: Pin<&mut impl Future<Output = ()>>,
+) -> Result<(), WorkerError> {
+    let desk = Desk::new(pool.threads(), Arc::clone(pool.table()), pool.host(), wires.clone());
     let foreman = tokio::task::spawn_blocking({
         let (pool, desk, wires) = (Arc::clone(pool), Arc::clone(&desk), Arc::clone(&wires));
         move || do_chores(&to_do, &pool, &desk, &wires)
     });
-    let error = loop {
-        let body = match incoming.message().await {
+    let ended = loop {
+        let message = tokio::select! {
+            message = incoming.message() => message,
+            () = &mut stop => {
+                _ = timeout(LEAVING_TIME, leave(&desk, &wires, &mut incoming)).await;
+                break Ok(());
+            }
+        };
+        let body = match message {
             Ok(Some(v1::ToWorker { body: Some(body) })) => body,
             Ok(Some(_)) => continue,
-            Ok(None) => break WorkerError::Lost("it closed the connection".to_owned()),
-            Err(status) => break status.into(),
+            Ok(None) => break Err(WorkerError::Lost("it closed the connection".to_owned())),
+            Err(status) => break Err(status.into()),
         };
         if let to_worker::Body::Finish(finish) = &body {
             wires.note_time();
@@ -206,8 +244,25 @@ async fn session(
     };
     desk.close();
     let _ = wires.chores.send(Chore::Leave);
-    let _ = foreman.await;
-    Err(error)
+    // The next session needs the pool. A worker that is leaving does not wait for one that hangs.
+    if ended.is_err() {
+        tokio::select! {
+            _ = foreman => {}
+            () = stop => return Ok(()),
+        }
+    }
+    ended
+}
+
+/// Hands the jobs back, and waits until the manager has ended its stream and so has read them all.
+async fn leave(desk: &Desk, wires: &Wires, incoming: &mut Streaming<v1::ToWorker>) {
+    desk.retire();
+    while !desk.is_idle() {
+        tokio::time::sleep(Duration::from_millis(1)).await;
+    }
+    _ = wires.outgoing.send(None);
+    while let Ok(Some(_)) = incoming.message().await {}
+    tracing::info!("handed its work back, and left");
 }
 
 /// Runs the pool, off the network's thread.

@@ -55,7 +55,8 @@ struct Held {
     order: Arc<Order>,
     spot: Spot,
     since: Duration,
-    divide: bool,
+    /// Once it is called back, whether it is to be divided.
+    divide: Option<bool>,
 }
 
 /// The pool's threads at work on one search.
@@ -70,8 +71,11 @@ struct Shift {
 struct State {
     queue: VecDeque<Held>,
     running: Vec<Held>,
+    /// The jobs that have ended, and whose results are being made.
+    answering: usize,
     accounts: BTreeMap<u64, Account>,
     shift: Option<Shift>,
+    leaving: bool,
 }
 
 /// See the module's description.
@@ -105,6 +109,7 @@ impl Desk {
         }
         let state = &mut *lock(&self.state);
         match body {
+            to_worker::Body::Job(job) if state.leaving => self.hand_back(job.id),
             to_worker::Body::Job(job) => {
                 if let Err(error) = self.accept(state, &job) {
                     self.refuse(job.search, error.to_string());
@@ -145,7 +150,7 @@ impl Desk {
     pub fn end_shift(self: &Arc<Self>, panic: Option<String>) {
         let state = &mut *lock(&self.state);
         let Some(shift) = state.shift.take() else { return };
-        state.running.clear();
+        (state.running, state.answering) = Default::default();
         if let Some(account) = state.accounts.get_mut(&shift.search) {
             for (sum, more) in account.threads.iter_mut().zip(shift.crew.take_stats()) {
                 sum.absorb(more);
@@ -169,6 +174,31 @@ impl Desk {
         state.shift.iter().for_each(|shift| shift.crew.close());
     }
 
+    /// Tells the manager that this worker is leaving, and gives every job back with what is
+    /// finished of it. All have been sent once [`Self::is_idle`].
+    pub fn retire(&self) {
+        let state = &mut *lock(&self.state);
+        state.leaving = true;
+        self.wiring.send(from_worker::Body::Leaving(v1::Leaving {}));
+        state.queue.drain(..).for_each(|held| self.hand_back(held.order.job.id));
+        for held in &mut state.running {
+            held.divide = Some(true);
+            state.shift.iter().for_each(|shift| shift.crew.revise(&held.order, None));
+        }
+        self.offer(state);
+    }
+
+    /// Whether every job has been answered.
+    pub fn is_idle(&self) -> bool {
+        let state = lock(&self.state);
+        state.queue.is_empty() && state.running.is_empty() && state.answering == 0
+    }
+
+    fn hand_back(&self, job: u64) {
+        let reason = "it is leaving".to_owned();
+        self.wiring.send(from_worker::Body::HandBack(v1::HandBack { job, reason }));
+    }
+
     fn accept(&self, state: &mut State, wire: &v1::Job) -> Result<(), InputError> {
         let malformed = || InputError::new("a job is malformed");
         let job = wire.read().ok_or_else(malformed)?;
@@ -189,7 +219,7 @@ impl Desk {
             order: Arc::new(Order::new(job)),
             spot,
             since,
-            divide: false,
+            divide: None,
         });
         Ok(())
     }
@@ -221,7 +251,7 @@ impl Desk {
         divide: bool,
     ) {
         if let Some(held) = state.running.iter_mut().find(|held| held.order.job.id == job) {
-            held.divide = divide;
+            held.divide = held.divide.or(window.is_none().then_some(divide));
             state.shift.iter().for_each(|shift| shift.crew.revise(&held.order, window));
         } else if let Some(place) = state.queue.iter().position(|held| held.order.job.id == job) {
             state.queue[place].order.revise(window);
@@ -331,18 +361,24 @@ impl Feed for Desk {
             let state = &mut *lock(&self.state);
             let place = state.running.iter().position(|held| held.order.job.id == result.id);
             let held = state.running.swap_remove(place.expect("a job that was taken"));
+            if result.bounds.is_none() && held.divide.is_none() {
+                // The crew was closed, and a tally or a refusal answers for all its jobs.
+                return;
+            }
             let atlas = Arc::clone(&state.accounts[&held.search].atlas);
+            state.answering += 1;
             (held, atlas)
         };
         let mut entries = Vec::new();
         if result.bounds.is_some() {
             atlas.export(&held.spot, held.order.job.depth, &mut entries);
-        } else if held.divide {
+        } else if held.divide == Some(true) {
             entries = survey(&atlas, held.spot, held.order.job.depth, &mut result);
         } else {
             (result.line, result.line_nodes) = Default::default();
         }
         let state = &mut *lock(&self.state);
+        state.answering -= 1;
         self.wiring.send(from_worker::Body::Result(v1::JobResult {
             job: result.id,
             bounds: result.bounds.map(Into::into),

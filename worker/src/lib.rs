@@ -6,5 +6,5 @@ mod account;
 mod client;
 mod desk;
 
-pub use client::{Settings, WorkerError, serve};
+pub use client::{Settings, WorkerError, serve, serve_until};
 pub use desk::{Desk, Wiring, hello};

@@ -37,7 +37,8 @@ impl Search {
         staff: &mut Staff,
         rivals: usize,
     ) -> Result<(), Contradiction> {
-        let threads = self.team.iter().map(|id| staff.workers[id].threads).min().unwrap_or(1);
+        let threads =
+            self.team.members.iter().map(|id| staff.workers[id].threads).min().unwrap_or(1);
         let is_due = self.next_look.is_some_and(|due| due <= now);
         if std::mem::take(&mut self.stirred) || is_due || rivals > 1 {
             self.deal(now, staff, threads, rivals)?;
@@ -60,15 +61,20 @@ impl Search {
         threads: usize,
         rivals: usize,
     ) -> Result<(), Contradiction> {
-        let Some((wants, job_time)) = self.wants(now, staff, threads)? else { return Ok(()) };
+        let Some((mut wants, job_time)) = self.wants(now, staff, threads)? else { return Ok(()) };
         self.tree.steps += 3 * (self.team.len() + self.leases.len()) as u64;
 
         self.next_look = None;
         // A search that has had rivals looks once more, in case they have gone.
         self.stirred = rivals > 1;
+        self.review_spares(now, staff, &mut wants);
         self.revise(now, staff, &wants);
         let mut waiting: Vec<_> = wants.iter().filter(|want| want.job.is_none()).copied().collect();
+        self.try_suspects(now, staff, &mut waiting);
         let hungry = self.assign(now, staff, &mut waiting, threads, rivals);
+        if hungry > 0 && self.divides() {
+            self.open_for_the_limited(now, staff, &waiting);
+        }
         if self.divides() {
             self.divide(now, staff, &wants, hungry, job_time);
         }
@@ -108,11 +114,16 @@ impl Search {
         self.options.partition == Partition::Tree && self.team.len() > 1
     }
 
-    fn held(&self) -> impl Iterator<Item = (JobId, &Lease)> {
-        self.leases
-            .iter()
-            .map(|(&job, lease)| (job, lease))
-            .filter(|(_, lease)| lease.state != LeaseState::Cancelled)
+    /// The jobs that the search relies on: at most one for each node.
+    pub fn held(&self) -> impl Iterator<Item = (JobId, &Lease)> {
+        let leases = self.leases.iter().map(|(&job, lease)| (job, lease));
+        leases
+            .filter(|(_, lease)| matches!(lease.state, LeaseState::Running | LeaseState::Dividing))
+    }
+
+    pub fn spares(&self) -> impl Iterator<Item = (JobId, &Lease)> {
+        let leases = self.leases.iter().map(|(&job, lease)| (job, lease));
+        leases.filter(|(_, lease)| lease.state == LeaseState::Spare)
     }
 
     pub fn jobs(&self) -> usize {
@@ -151,8 +162,18 @@ impl Search {
             let job_time =
                 self.sizing.job_time(self.ledger.nodes(), self.team.len().max(1), threads);
             let free = threads
-                * self.team.iter().filter(|id| self.has_appetite(&staff.workers[id])).count();
+                * self
+                    .team
+                    .members
+                    .iter()
+                    .filter(|id| self.has_appetite(&staff.workers[id]))
+                    .count();
+            let limits = self.team.members.iter().map(|&id| self.team.depth_limit(id, staff));
             let survey = Survey {
+                deepest: limits
+                    .max()
+                    .filter(|_| self.options.partition == Partition::Tree)
+                    .unwrap_or(u8::MAX),
                 held: self.held().filter_map(|(job, lease)| Some((lease.node?, job))).collect(),
                 room: if self.options.partition == Partition::Strided {
                     usize::MAX
@@ -198,10 +219,11 @@ impl Search {
         }
     }
 
-    fn cancel(&mut self, now: Duration, staff: &mut Staff, job: JobId, state: LeaseState) {
+    pub fn cancel(&mut self, now: Duration, staff: &mut Staff, job: JobId, state: LeaseState) {
         let lease = self.leases.get_mut(&job).expect("a held job");
         let worker = lease.worker;
-        if std::mem::replace(&mut lease.state, state) == LeaseState::Running {
+        if let LeaseState::Running | LeaseState::Spare = std::mem::replace(&mut lease.state, state)
+        {
             self.release(now, staff, worker, job);
             let cancel = v1::Cancel { job, divide: state == LeaseState::Dividing };
             self.send(now, staff, worker, to_worker::Body::Cancel(cancel));
@@ -222,7 +244,7 @@ impl Search {
         let mut hungry = 0;
         // Beside other searches it takes only idle workers, so that each gets its turn.
         let rounds = if rivals > 1 { 1 } else { most_jobs(threads) };
-        let mut open: Vec<_> = self.team.iter().copied().enumerate().collect();
+        let mut open: Vec<_> = self.team.members.iter().copied().enumerate().collect();
         for round in 0..rounds {
             open.retain(|&(_, id)| self.has_appetite(&staff.workers[&id]));
             let mut free = open.clone();
@@ -232,9 +254,12 @@ impl Search {
             for by_affinity in [true, false] {
                 free.retain(|&(lane, worker)| {
                     let least = waiting.first().map_or(0, |want| want.doubt).min(most_doubt);
+                    let deepest = self.team.depth_limit(worker, staff);
                     let suits = |want: &Want| {
                         let node = &self.tree[want.node];
-                        if strided {
+                        if node.depth > deepest {
+                            false
+                        } else if strided {
                             self.plan.lane(node.path[0], self.team.len()) == lane
                         } else {
                             !by_affinity || node.worker == Some(worker)
@@ -264,6 +289,18 @@ impl Search {
         hungry
     }
 
+    /// Has a waiting leaf expanded where it is too deep for a worker that is idle.
+    fn open_for_the_limited(&mut self, now: Duration, staff: &Staff, waiting: &[Want]) {
+        let idle = self.team.members.iter().filter(|id| staff.workers[id].jobs.is_empty());
+        if let Some(deepest) = idle.map(|&id| self.team.depth_limit(id, staff)).max()
+            && let Some(want) = waiting.first()
+            && self.tree[want.node].depth > deepest.max(1)
+        {
+            self.tree.open(want.node);
+            self.next_look = Some(now);
+        }
+    }
+
     /// Whether a worker should get another job: so that it never waits for a message, and so that
     /// a pool has work for every thread. Behind a long job it would only hold that work up.
     fn has_appetite(&self, worker: &Worker) -> bool {
@@ -290,7 +327,7 @@ impl Search {
             queued.map(|(_, lease)| lease.sent + patience).filter(|&due| due > now).min();
     }
 
-    fn lease(&mut self, now: Duration, staff: &mut Staff, worker: WorkerId, want: Want) {
+    pub fn lease(&mut self, now: Duration, staff: &mut Staff, worker: WorkerId, want: Want) {
         let holder = &staff.workers[&worker];
         let begun = (holder.jobs.len() < holder.threads).then_some(now);
         let id = staff.assign(worker);
@@ -306,7 +343,10 @@ impl Search {
         let lease = Lease {
             worker,
             node: Some(want.node),
+            depth: node.depth,
             window: want.window,
+            expect: want.expect,
+            nodes_before: self.ledger.nodes_of(worker),
             state: LeaseState::Running,
             sent: now,
             begun,
@@ -335,7 +375,10 @@ impl Search {
                     .leases
                     .get(&want.job?)
                     .filter(|lease| lease.state == LeaseState::Running)?;
-                (self.tree[want.node].depth >= 2).then_some((want.doubt, lease.begun?, want.job?))
+                let on_trial = self.is_suspect(want.node, staff);
+                let begun = lease.begun?
+                    + if on_trial { self.trial_time(want.node) } else { Duration::ZERO };
+                (self.tree[want.node].depth >= 2).then_some((want.doubt, begun, want.job?))
             })
             .collect();
         running.sort_unstable();

@@ -75,6 +75,10 @@ impl Ledger {
         self.nodes
     }
 
+    pub fn nodes_of(&self, worker: WorkerId) -> u64 {
+        self.pages.get(&worker).map_or(0, |page| page.nodes)
+    }
+
     /// Takes in a worker's answer, at `now`, to the request that left at `asked`.
     pub fn tally(&mut self, now: Duration, asked: Duration, worker: WorkerId, tally: v1::Tally) {
         let (Some(page), Some(stats)) = (self.pages.get_mut(&worker), tally.stats) else { return };

@@ -4,11 +4,13 @@
 //! A driver reports what has happened, calls [`Scheduler::step`], and carries out the commands.
 
 mod dispatch;
+mod faults;
 mod ledger;
 mod relay;
 mod search;
 mod sizing;
 mod staff;
+mod team;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -19,6 +21,9 @@ use manyply_search::{Request, Run};
 
 use search::Search;
 use staff::Staff;
+
+/// After this long between steps the manager was itself held up, and cannot tell who was silent.
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 
 /// Names a worker's connection. The driver chooses it, and never uses one twice.
 pub type WorkerId = u64;
@@ -47,6 +52,7 @@ pub struct Scheduler {
     standby_coming: bool,
     /// The steps of searches that are over.
     past_steps: u64,
+    last_step: Duration,
 }
 
 impl Scheduler {
@@ -58,33 +64,37 @@ impl Scheduler {
 
     /// A worker is gone. Its jobs go to others.
     pub fn leave(&mut self, worker: WorkerId) {
-        if let Some(left) = self.staff.leave(worker) {
-            self.searches.values_mut().for_each(|search| search.lose(worker, left.standby));
+        if self.staff.workers.contains_key(&worker) {
+            self.searches.values_mut().for_each(|search| search.lose(worker, &self.staff));
+            self.staff.leave(worker);
         }
     }
 
     /// No standby worker could be started, for this reason.
     pub fn standby_failed(&mut self, reason: &str) {
         self.standby_coming = false;
-        for search in self.searches.values_mut().filter(|search| search.needs_standby()) {
-            search.fail(format!(
-                "there is no worker, and the manager could not start its own: {reason}"
-            ));
+        let now = self.last_step;
+        for search in self.searches.values_mut().filter(|search| search.needs_standby(now)) {
+            search.go_without_standby(now, reason);
         }
     }
 
     /// Takes in a worker's message. One that names no job or search of that worker is ignored.
     pub fn receive(&mut self, now: Duration, worker: WorkerId, body: from_worker::Body) {
+        self.staff.hear(now, worker, matches!(body, from_worker::Body::Leaving(_)));
         let id = match &body {
-            from_worker::Body::Result(result) => self
+            from_worker::Body::Result(v1::JobResult { job, .. })
+            | from_worker::Body::HandBack(v1::HandBack { job, .. }) => self
                 .searches
                 .iter()
-                .find(|(_, search)| search.leases(result.job, worker))
+                .find(|(_, search)| search.leases(*job, worker))
                 .map(|(&id, _)| id),
             from_worker::Body::Update(update) => Some(update.search),
             from_worker::Body::Refusal(refusal) => Some(refusal.search),
             from_worker::Body::Tally(tally) => Some(tally.search),
-            from_worker::Body::Hello(_) | from_worker::Body::Cleared(_) => None,
+            from_worker::Body::Hello(_)
+            | from_worker::Body::Cleared(_)
+            | from_worker::Body::Leaving(_) => None,
         };
         if let Some(search) = id.and_then(|id| self.searches.get_mut(&id)) {
             search.receive(now, &mut self.staff, worker, body);
@@ -131,6 +141,9 @@ impl Scheduler {
 
     /// Acts on all that has happened, and returns the commands. It is due again by [`Self::next_step`].
     pub fn step(&mut self, now: Duration) -> Vec<Command> {
+        if now.saturating_sub(std::mem::replace(&mut self.last_step, now)) > LONGEST_PAUSE {
+            self.staff.workers.values_mut().for_each(|worker| worker.heard = now);
+        }
         // The search that has had the least of the workers' time chooses first.
         let mut order: Vec<_> =
             self.searches.iter_mut().map(|(&id, search)| (search.served_by(now), id)).collect();
@@ -142,7 +155,9 @@ impl Scheduler {
                 self.past_steps += search.tree.steps;
                 self.searches.remove(&id);
                 self.staff.commands.push(Command::Done(id, Box::new(result)));
-            } else if search.needs_standby() && !std::mem::replace(&mut self.standby_coming, true) {
+            } else if search.needs_standby(now)
+                && !std::mem::replace(&mut self.standby_coming, true)
+            {
                 self.staff.commands.push(Command::StartStandby);
             }
         }

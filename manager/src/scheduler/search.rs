@@ -4,19 +4,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use manyply_common::text::printable;
 use manyply_common::{Event, Partition, Report, Switch, Window};
 use manyply_proto::indices;
 use manyply_proto::v1::{self, from_worker, to_worker};
 use manyply_search::atlas::Atlas;
 use manyply_search::plan::Plan;
-use manyply_search::pool::{JobId, Problem};
+use manyply_search::pool::{Expect, JobId, Problem};
 use manyply_search::{Options, PROGRESS_PERIOD, Request, Run, SHARED_ENTRY_BYTES, Table};
 
+use super::faults::Watch;
 use super::ledger::Ledger;
 use super::relay::Relay;
 use super::sizing::Sizing;
 use super::staff::Staff;
+use super::team::Team;
 use super::{Command, SearchId, WorkerId};
 use crate::tree::{NodeId, Tree};
 
@@ -24,19 +25,21 @@ use crate::tree::{NodeId, Tree};
 const TABLE_BYTES: usize = 4 << 20;
 /// How long a result waits for the workers' measurements, beyond two round trips.
 const TALLY_TIMEOUT: Duration = Duration::from_secs(1);
-/// A search fails once it has outlived this many standby workers.
-const STANDBY_LOSSES: u32 = 3;
 
 /// A job that a worker holds.
 pub(super) struct Lease {
     pub worker: WorkerId,
     /// Its node, while the tree is at the same depth.
     pub node: Option<NodeId>,
+    pub depth: u8,
     pub window: Window,
+    pub expect: Expect,
     pub state: LeaseState,
     pub sent: Duration,
     /// When the worker probably began it, if it has.
     pub begun: Option<Duration>,
+    /// What the worker had played in this search when it was sent.
+    pub nodes_before: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,6 +47,8 @@ pub(super) enum LeaseState {
     Running,
     /// It has been called back, and its node will be expanded when it comes.
     Dividing,
+    /// Its worker is silent or slow. It runs on, but its node is given out again.
+    Spare,
     Cancelled,
 }
 
@@ -65,12 +70,8 @@ pub(super) struct Search {
     pub sizing: Sizing,
     pub relay: Relay,
     pub ledger: Ledger,
-    /// The workers that it may use, as of this many changes of staff.
-    pub team: Vec<WorkerId>,
-    team_as_of: Option<(u64, u8)>,
-    most_workers: usize,
-    refusals: BTreeSet<WorkerId>,
-    standby_losses: u32,
+    pub team: Team,
+    pub watch: Watch,
     pub start: Duration,
     deadline: Option<Duration>,
     next_progress: Duration,
@@ -112,11 +113,8 @@ impl Search {
             sizing: Sizing::new(options.grain),
             relay: Relay::new(now),
             ledger: Ledger::new(now, options.trace),
-            team: Vec::new(),
-            team_as_of: None,
-            most_workers,
-            refusals: BTreeSet::new(),
-            standby_losses: 0,
+            team: Team::new(most_workers),
+            watch: Watch::default(),
             start: now,
             deadline: options.time_limit().and_then(|limit| now.checked_add(limit)),
             next_progress: now + PROGRESS_PERIOD,
@@ -146,8 +144,14 @@ impl Search {
         self.leases.get(&job).is_some_and(|lease| lease.worker == worker)
     }
 
-    pub fn needs_standby(&self) -> bool {
-        self.team.is_empty() && self.closing.is_none()
+    pub fn is_closing(&self) -> bool {
+        self.closing.is_some()
+    }
+
+    pub fn stop_awaiting(&mut self, worker: WorkerId) {
+        if let Some(closing) = &mut self.closing {
+            closing.awaited.remove(&worker);
+        }
     }
 
     pub fn interrupt(&mut self) {
@@ -156,20 +160,6 @@ impl Search {
 
     pub fn fail(&mut self, reason: String) {
         self.failure.get_or_insert(reason);
-    }
-
-    pub fn lose(&mut self, worker: WorkerId, standby: bool) {
-        self.leases.retain(|_, lease| lease.worker != worker);
-        self.relay.forget(worker);
-        if let Some(closing) = &mut self.closing {
-            closing.awaited.remove(&worker);
-        }
-        self.standby_losses += u32::from(standby && self.team.contains(&worker));
-        if self.standby_losses >= STANDBY_LOSSES {
-            self.fail(format!(
-                "the manager's own worker died {STANDBY_LOSSES} times in this search"
-            ));
-        }
     }
 
     pub fn send(
@@ -201,6 +191,7 @@ impl Search {
             from_worker::Body::Refusal(refusal) => {
                 self.take_refusal(now, staff, worker, &refusal.reason)
             }
+            from_worker::Body::HandBack(back) => self.take_hand_back(now, staff, &back),
             from_worker::Body::Tally(tally) => {
                 if let Some(closing) = &mut self.closing
                     && closing.awaited.remove(&worker)
@@ -208,7 +199,9 @@ impl Search {
                     self.ledger.tally(now, closing.since, worker, tally);
                 }
             }
-            from_worker::Body::Hello(_) | from_worker::Body::Cleared(_) => {}
+            from_worker::Body::Hello(_)
+            | from_worker::Body::Cleared(_)
+            | from_worker::Body::Leaving(_) => {}
         }
     }
 
@@ -227,18 +220,26 @@ impl Search {
     }
 
     fn take_result(&mut self, now: Duration, staff: &mut Staff, result: v1::JobResult) {
-        let Some(lease) = self.leases.remove(&result.job) else { return };
+        let Some(lease) = self.leases.get(&result.job) else { return };
+        let unasked = matches!(lease.state, LeaseState::Running | LeaseState::Spare);
+        if result.bounds.is_none() && unasked && !staff.workers[&lease.worker].leaving {
+            // Given the same job again, it might drop it for ever.
+            let back = v1::HandBack { job: result.job, reason: "it drops its jobs".to_owned() };
+            return self.take_hand_back(now, staff, &back);
+        }
+        let lease = self.leases.remove(&result.job).expect("the lease just seen");
         self.release(now, staff, lease.worker, result.job);
         if let Some(update) = result.update {
             self.take_update(lease.worker, update);
         }
-        if self.shares_entries() {
+        if self.shares_entries() || staff.workers[&lease.worker].leaving {
             self.absorb(&result.entries);
         }
         if let (Some(begun), Some(worker), Some(_)) =
             (lease.begun, staff.workers.get(&lease.worker), result.bounds)
         {
             let held = Duration::from_nanos(result.held_nanos).min(now - lease.sent);
+            self.watch.observe(lease.worker, result.nodes, held.min(now - begun));
             // A pool runs its queued job beside the first, so each has a part of the threads.
             let share = worker.threads as f64 / worker.threads.min(worker.jobs.len() + 1) as f64;
             self.sizing.observe(
@@ -260,7 +261,8 @@ impl Search {
             Some(None) => {
                 self.take_refusal(now, staff, lease.worker, "it sent an impossible score")
             }
-            None if lease.state == LeaseState::Dividing && result.nodes > 0 => {
+            None if lease.state == LeaseState::Cancelled || result.nodes == 0 => {}
+            None if self.options.partition == Partition::Tree => {
                 self.tree.divide(node, indices(&result.line), result.line_nodes)
             }
             None => {}
@@ -271,54 +273,6 @@ impl Search {
     pub fn release(&mut self, now: Duration, staff: &mut Staff, worker: WorkerId, job: JobId) {
         if let Some(next) = staff.release(worker, job).and_then(|next| self.leases.get_mut(&next)) {
             next.begun.get_or_insert(now);
-        }
-    }
-
-    fn take_refusal(&mut self, now: Duration, staff: &mut Staff, worker: WorkerId, reason: &str) {
-        let held: Vec<_> = self.leases.extract_if(.., |_, lease| lease.worker == worker).collect();
-        held.into_iter().for_each(|(job, _)| self.release(now, staff, worker, job));
-        self.relay.forget(worker);
-        self.team_as_of = None;
-        let Some(refuser) = staff.workers.get(&worker).filter(|_| self.refusals.insert(worker))
-        else {
-            return;
-        };
-        let reason = printable(&reason.chars().take(400).collect::<String>());
-        let notice = format!("the worker {} cannot take part: {reason}", refuser.name);
-        if refuser.standby {
-            self.fail(notice);
-        } else {
-            staff.commands.push(Command::Tell(self.id, Event::Notice(notice)));
-        }
-    }
-
-    /// Chooses the workers again where the staff has changed. A standby serves only for want of others.
-    fn choose_team(&mut self, staff: &mut Staff) {
-        let as_of = Some((staff.changes, self.plan.depth()));
-        if std::mem::replace(&mut self.team_as_of, as_of) == as_of {
-            return;
-        }
-        self.stirred = true;
-        let family = self.problem.game.split([':', ',']).next().unwrap_or_default();
-        let able = |standby: bool| -> Vec<_> {
-            let workers = staff.workers.iter().filter(|(id, worker)| {
-                worker.standby == standby
-                    && !self.refusals.contains(id)
-                    && worker.takes(family, self.problem.goal, self.plan.depth())
-            });
-            workers.map(|(&id, _)| id).take(self.most_workers).collect()
-        };
-        self.team = Some(able(false)).filter(|team| !team.is_empty()).unwrap_or_else(|| able(true));
-        self.ledger.largest_team = self.ledger.largest_team.max(self.team.len());
-        for id in &self.team {
-            let worker = &staff.workers[id];
-            if worker.standby && !self.ledger.is_enrolled(*id) {
-                let notice =
-                    "the manager has no worker for this search, and searches on its own cores"
-                        .to_owned();
-                staff.commands.push(Command::Tell(self.id, Event::Notice(notice)));
-            }
-            self.ledger.enrol(*id, worker);
         }
     }
 
@@ -334,7 +288,11 @@ impl Search {
             if self.deadline.take_if(|deadline| *deadline <= now).is_some() || out_of_nodes {
                 self.plan.stop(false);
             }
-            self.choose_team(staff);
+            let is_tick = now >= self.next_progress;
+            if is_tick {
+                self.expire_leases(now, staff);
+            }
+            self.choose_team(now, staff);
             if self.failure.is_none()
                 && let Err(contradiction) = self.dispatch(now, staff, rivals)
             {
@@ -342,7 +300,10 @@ impl Search {
             }
             if self.plan.is_over() || self.failure.is_some() {
                 self.close(now, staff);
-            } else if now >= self.next_progress {
+            } else if is_tick {
+                if rivals == 1 {
+                    self.duplicate_stragglers(now, staff);
+                }
                 self.next_progress = now + PROGRESS_PERIOD;
                 let mut progress = self.plan.progress();
                 progress.nodes = self.ledger.nodes();
@@ -373,12 +334,13 @@ impl Search {
         for (job, lease) in std::mem::take(&mut self.leases) {
             staff.release(lease.worker, job);
         }
-        let awaited: BTreeSet<_> =
+        let mut awaited: BTreeSet<_> =
             staff.workers.keys().copied().filter(|&id| self.ledger.is_enrolled(id)).collect();
         for &worker in &awaited {
             let finish = v1::Finish { search: self.id, best_move: best_move.clone() };
             self.send(now, staff, worker, to_worker::Body::Finish(finish));
         }
+        awaited.retain(|id| !staff.workers[id].silent);
         self.closing = Some(Closing {
             result,
             since: now,

@@ -1,6 +1,7 @@
 //! The workers, and the jobs that each holds.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use manyply_common::limits::{MAX_THREADS, MAX_WORKERS};
 use manyply_common::text::printable;
@@ -11,6 +12,11 @@ use super::{Command, WorkerId};
 
 /// How much of a worker's name is kept.
 const NAME_CHARS: usize = 80;
+/// How long a worker may at first hold a job without a word. One at work reports every 20 ms or
+/// every thousand nodes, whichever is longer.
+const FIRST_LEASE: Duration = Duration::from_secs(3);
+/// The longest lease. The standby has it from the start, since nobody could take over from it.
+const LONGEST_LEASE: Duration = Duration::from_secs(300);
 
 pub(super) struct Worker {
     pub name: String,
@@ -18,24 +24,33 @@ pub(super) struct Worker {
     pub standby: bool,
     /// The jobs that it holds and that are still wanted, oldest first.
     pub jobs: Vec<JobId>,
+    pub greatest_depth: u8,
+    /// When it last spoke, and how long it may hold a job without doing so again.
+    pub heard: Duration,
+    pub lease: Duration,
+    /// Its lease has run out.
+    pub silent: bool,
+    pub leaving: bool,
     games: Vec<String>,
     goals: Vec<i32>,
-    greatest_depth: u32,
 }
 
 impl Worker {
-    /// Whether it has declared this family of games, kind of job and depth.
-    pub fn takes(&self, family: &str, goal: i32, depth: u8) -> bool {
-        self.goals.contains(&goal)
-            && u32::from(depth) <= self.greatest_depth
-            && self.games.iter().any(|game| game == family)
+    /// Whether it has declared this family of games and kind of job.
+    pub fn takes(&self, family: &str, goal: i32) -> bool {
+        self.goals.contains(&goal) && self.games.iter().any(|game| game == family)
+    }
+
+    /// Whether it may be given jobs.
+    pub fn is_ready(&self) -> bool {
+        !self.silent && !self.leaving
     }
 }
 
 #[derive(Default)]
 pub(super) struct Staff {
     pub workers: BTreeMap<WorkerId, Worker>,
-    /// Rises whenever a worker comes or goes.
+    /// Rises whenever a worker comes or goes, or falls silent or returns.
     pub changes: u64,
     pub commands: Vec<Command>,
     last_job: JobId,
@@ -56,17 +71,43 @@ impl Staff {
         }
         let name = printable(&hello.name.chars().take(NAME_CHARS).collect::<String>());
         let v1::Hello { games, goals, greatest_depth, standby, .. } = hello;
-        self.workers.insert(
-            id,
-            Worker { name, threads, standby, jobs: Vec::new(), games, goals, greatest_depth },
-        );
+        let worker = Worker {
+            name,
+            threads,
+            standby,
+            jobs: Vec::new(),
+            greatest_depth: greatest_depth.try_into().unwrap_or(u8::MAX),
+            heard: Duration::ZERO,
+            lease: if standby { LONGEST_LEASE } else { FIRST_LEASE },
+            silent: false,
+            leaving: false,
+            games,
+            goals,
+        };
+        self.workers.insert(id, worker);
         self.changes += 1;
         Ok(())
     }
 
-    pub fn leave(&mut self, id: WorkerId) -> Option<Worker> {
+    pub fn leave(&mut self, id: WorkerId) {
         self.changes += 1;
-        self.workers.remove(&id)
+        self.workers.remove(&id);
+    }
+
+    /// Renews a worker's lease. One that had run out was too short, perhaps for a slow game.
+    pub fn hear(&mut self, now: Duration, id: WorkerId, is_leaving: bool) {
+        let Some(worker) = self.workers.get_mut(&id) else { return };
+        self.changes += u64::from(worker.silent || (is_leaving && !worker.leaving));
+        if std::mem::take(&mut worker.silent) {
+            worker.lease = (2 * worker.lease).min(LONGEST_LEASE);
+        }
+        worker.heard = now;
+        worker.leaving |= is_leaving;
+    }
+
+    pub fn silence(&mut self, id: WorkerId) {
+        let worker = self.workers.get_mut(&id).expect("a worker that holds a job");
+        self.changes += u64::from(!std::mem::replace(&mut worker.silent, true));
     }
 
     /// Gives a worker a new job, and returns its id.

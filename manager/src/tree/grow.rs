@@ -1,6 +1,7 @@
 //! Making the tree's nodes as they are needed, and dropping them when they are not.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::time::Duration;
 
 use manyply_common::{Interval, Window};
 use manyply_search::atlas::Spot;
@@ -60,12 +61,16 @@ impl Tree {
         let spent_below = node.trail.split_first().filter(|_| follows);
         let spent_below = spent_below.map(|(&first, rest)| (first, rest.to_vec()));
         let share = node.estimate / if alone { 1 } else { node.edges.len() as u64 };
-        let worker = node.worker;
+        let (worker, victim) = (node.worker, node.victims.first().copied());
         let id =
             self.node_at(self.atlas.child(&node.spot, index), [&node.path[..], &[index]].concat());
 
         let child = &mut self[id];
         child.parents.push(parent);
+        // Whatever killed a worker in the parent's job lies in one of the children.
+        if child.victims.is_empty() {
+            child.victims.extend(victim);
+        }
         if !hint.is_empty() {
             child.hint = hint;
         }
@@ -117,6 +122,8 @@ impl Tree {
             worker: lore.and_then(|lore| lore.worker),
             estimate: earlier_cost
                 .map_or(0, |(nodes, plies)| (nodes as f64 * self.growth.powi(plies.into())) as u64),
+            victims: Vec::new(),
+            lethal_after: Duration::ZERO,
             parents: Vec::new(),
             edges: Vec::new(),
             bounds: sighting.bounds,

@@ -7,6 +7,7 @@ mod grow;
 mod walk;
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use manyply_common::{Interval, Window};
 use manyply_search::atlas::{Atlas, Spot};
@@ -55,6 +56,9 @@ pub(crate) struct Node {
     pub worker: Option<WorkerId>,
     /// The nodes that a job for it is likely to cost.
     pub estimate: u64,
+    /// The workers that died or fell silent in its job, and the longest that one lasted in it.
+    pub victims: Vec<WorkerId>,
+    pub lethal_after: Duration,
 
     parents: Vec<NodeId>,
     /// In the order of search. A leaf has none.
@@ -214,6 +218,23 @@ impl Tree {
         }
         (node.estimate, node.divided, node.trail) =
             (node.estimate.saturating_mul(2), true, line_nodes);
+    }
+
+    /// Has a leaf expanded by the next walk, whatever its size.
+    pub fn open(&mut self, id: NodeId) {
+        self[id].divided = true;
+    }
+
+    /// A node's job in the user's terms.
+    pub fn describe(&self, id: NodeId) -> String {
+        let mut position = self.atlas.root().position;
+        let text = |&index: &u16| {
+            let text = position.move_text(index.into());
+            position = position.play(index.into());
+            text
+        };
+        let moves: Vec<_> = self[id].path.iter().map(text).collect();
+        format!("of depth {} after the moves {}", self[id].depth, moves.join(" "))
     }
 
     /// What has changed for the root moves since the last call.

@@ -44,6 +44,8 @@ pub(crate) struct Survey {
     /// A leaf is expanded where it should cost more nodes than the first figure, and each of its
     /// moves more than the second. With `None`, none is.
     pub job_nodes: Option<(u64, u64)>,
+    /// No worker takes a leaf that is deeper than this.
+    pub deepest: u8,
 }
 
 struct Walk<'a> {
@@ -154,11 +156,13 @@ impl Tree {
         node.window = step.window;
         let job = node.busy.1.filter(|_| node.busy.0 == walks);
         if node.edges.is_empty() {
-            let too_large = walk.survey.job_nodes.is_some_and(|(most, least_child)| {
+            let seems_large = walk.survey.job_nodes.is_some_and(|(most, least_child)| {
                 let worth_it =
                     || node.estimate / node.spot.position.move_count().max(1) as u64 >= least_child;
-                node.divided || (node.estimate > most && worth_it())
+                // A job that is under suspicion is tried as it is.
+                node.estimate > most && worth_it() && node.victims.len() < 2
             });
+            let too_large = seems_large || node.divided || node.depth > walk.survey.deepest;
             if job.is_some() || !too_large || node.depth < 2 {
                 let Step { window, expect, doubt, .. } = step;
                 walk.room = walk.room.saturating_sub(usize::from(job.is_none()));

@@ -31,6 +31,19 @@ fn workers_come_and_go_in_one_search() {
 }
 
 #[test]
+fn a_terminated_worker_hands_its_work_back() {
+    let port = Port::reserve();
+    let (manager, mut workers) = port.cluster(2);
+    let client = Process::start(&port.client(&format!("{SEARCH} --depth 255")));
+    client.await_depth(12);
+    workers[0].signal(Signal::TERM);
+    workers.remove(0).finish().exits(0).logs("handed its work back");
+    manager.await_log("worker left", 1);
+    client.await_depth(16);
+    assert_every_depth_exact(SEARCH, &client.interrupt().stdout);
+}
+
+#[test]
 fn a_client_that_loses_its_manager_fails() {
     let port = Port::reserve();
     let (manager, _workers) = port.cluster(1);

@@ -1,0 +1,173 @@
+//! What a search does about workers that die, fall silent or lag, and about jobs that kill them.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::WorkerId;
+use super::search::{LeaseState, Search};
+use super::staff::Staff;
+use crate::tree::{NodeId, Want};
+
+/// A job that has cost this many workers is tried on the standby, which the manager can replace.
+const VICTIMS: usize = 2;
+/// A search fails once this many standby workers have died in its jobs.
+const STANDBY_LOSSES: u32 = 3;
+/// A job on trial is left whole for twice as long as it took to kill, and this much more.
+const TRIAL_TIME: Duration = Duration::from_secs(1);
+/// A job is duplicated once it is this old, on an idle worker that is this many times as fast.
+const STRAGGLER_AGE: Duration = Duration::from_secs(1);
+const STRAGGLER_FACTOR: f64 = 4.0;
+
+#[derive(Default)]
+pub(super) struct Watch {
+    /// A job waits for a standby worker.
+    pub on_trial: bool,
+    standby_losses: u32,
+    /// The nodes of each worker's jobs and the seconds that it held them, older jobs counting less.
+    paces: BTreeMap<WorkerId, (f64, f64)>,
+}
+
+impl Watch {
+    pub fn observe(&mut self, worker: WorkerId, nodes: u64, held: Duration) {
+        let pace = self.paces.entry(worker).or_default();
+        *pace = (0.9 * pace.0 + nodes as f64, 0.9 * pace.1 + held.as_secs_f64());
+    }
+}
+
+impl Search {
+    /// A worker is gone, and its jobs go to others. Unless it had said that it was leaving, one of
+    /// them may be what killed it.
+    pub fn lose(&mut self, id: WorkerId, staff: &Staff) {
+        let worker = &staff.workers[&id];
+        let mut fatal = None;
+        for (_, lease) in
+            self.leases.extract_if(.., |_, lease| lease.worker == id).collect::<Vec<_>>()
+        {
+            let blamed = !worker.leaving && lease.state != LeaseState::Cancelled;
+            if let Some(node) = lease.node.filter(|_| blamed) {
+                self.blame(node, id, worker.heard.saturating_sub(lease.sent));
+                fatal.get_or_insert(node);
+            }
+        }
+        self.relay.forget(id);
+        self.watch.paces.remove(&id);
+        self.team.forget(id);
+        self.stop_awaiting(id);
+        if let Some(node) = fatal.filter(|_| worker.standby) {
+            self.watch.standby_losses += 1;
+            if self.watch.standby_losses >= STANDBY_LOSSES {
+                self.fail(format!(
+                    "the manager's own worker died {STANDBY_LOSSES} times in this search, last in \
+                     the job {}; the game's code may crash or hang there, or memory may be short",
+                    self.tree.describe(node)
+                ));
+            }
+        }
+    }
+
+    fn blame(&mut self, node: NodeId, victim: WorkerId, after: Duration) {
+        let node = &mut self.tree[node];
+        if !node.victims.contains(&victim) {
+            node.victims.push(victim);
+        }
+        node.lethal_after = node.lethal_after.max(after);
+    }
+
+    /// Marks as silent each worker that has held a job for a whole lease without a word.
+    pub fn expire_leases(&mut self, now: Duration, staff: &mut Staff) {
+        let trips = 4 * self.sizing.round_trip();
+        for (_, lease) in self.held() {
+            let worker = &staff.workers[&lease.worker];
+            if now.saturating_sub(lease.sent.max(worker.heard)) >= worker.lease + trips {
+                staff.silence(lease.worker);
+            }
+        }
+    }
+
+    /// Frees the jobs of silent workers for others. Whoever answers first is believed.
+    pub fn pass_over_the_silent(&mut self, staff: &Staff) {
+        let silent = self.held().filter(|(_, lease)| staff.workers[&lease.worker].silent);
+        for job in silent.map(|(job, _)| job).collect::<Vec<_>>() {
+            let lease = self.leases.get_mut(&job).expect("a held job");
+            lease.state = match lease.state {
+                LeaseState::Running => LeaseState::Spare,
+                _ => LeaseState::Cancelled,
+            };
+            let (id, node) = (lease.worker, lease.node);
+            let after = staff.workers[&id].heard.saturating_sub(lease.sent);
+            node.into_iter().for_each(|node| self.blame(node, id, after));
+            self.relay.forget(id);
+        }
+    }
+
+    /// Whether a job has cost enough workers to be kept from the rest. One that only fell silent,
+    /// and has spoken since, does not count.
+    pub fn is_suspect(&self, node: NodeId, staff: &Staff) -> bool {
+        let is_lost = |id: &&WorkerId| staff.workers.get(id).is_none_or(|worker| worker.silent);
+        self.tree[node].victims.iter().filter(is_lost).count() >= VICTIMS
+    }
+
+    /// How long a suspect job runs before it may be divided.
+    pub fn trial_time(&self, node: NodeId) -> Duration {
+        2 * self.tree[node].lethal_after + TRIAL_TIME
+    }
+
+    /// Takes the suspect jobs out of `waiting`, and gives the standby one at a time.
+    pub fn try_suspects(&mut self, now: Duration, staff: &mut Staff, waiting: &mut Vec<Want>) {
+        let suspects: Vec<_> =
+            waiting.extract_if(.., |want| self.is_suspect(want.node, staff)).collect();
+        self.watch.on_trial = false;
+        let Some(&first) = suspects.first() else { return };
+        match staff.workers.iter().find(|(_, worker)| worker.standby && worker.is_ready()) {
+            Some((&id, standby)) if standby.jobs.is_empty() => {
+                self.ledger.enrol(id, standby);
+                self.lease(now, staff, id, first);
+            }
+            Some(_) => {}
+            None => self.watch.on_trial = true,
+        }
+    }
+
+    /// Gives an idle worker a copy of each job that it is likely to finish first.
+    pub fn duplicate_stragglers(&mut self, now: Duration, staff: &mut Staff) {
+        let rate = |id: WorkerId| match self.watch.paces.get(&id) {
+            Some(&(nodes, seconds)) if seconds > 0.0 => nodes / seconds,
+            _ => self.sizing.nodes_in(Duration::from_secs(1), staff.workers[&id].threads) as f64,
+        };
+        let idle = self.team.members.iter().filter(|id| staff.workers[id].jobs.is_empty());
+        let mut idle: Vec<_> = idle.map(|&id| (rate(id), id)).collect();
+        idle.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for job in self.held().map(|(job, _)| job).collect::<Vec<_>>() {
+            let (Some(&(rate, fastest)), lease) = (idle.last(), &self.leases[&job]) else { return };
+            let (age, Some(node)) = (now - lease.sent, lease.node) else { continue };
+            let played = self.ledger.nodes_of(lease.worker) - lease.nodes_before;
+            if lease.state == LeaseState::Running
+                && age >= STRAGGLER_AGE
+                && STRAGGLER_FACTOR * (played as f64) < rate * age.as_secs_f64()
+                && self.tree[node].depth <= self.team.depth_limit(fastest, staff)
+                && !self.is_suspect(node, staff)
+                && self.spares().all(|(_, spare)| spare.node != Some(node))
+            {
+                let (window, expect) = (lease.window, lease.expect);
+                self.leases.get_mut(&job).expect("a held job").state = LeaseState::Spare;
+                self.lease(now, staff, fastest, Want { node, window, expect, doubt: 0, job: None });
+                idle.pop();
+            }
+        }
+    }
+
+    /// Cancels each spare job whose node is not wanted, and relies again on one that is the only
+    /// job for its node, if its worker answers.
+    pub fn review_spares(&mut self, now: Duration, staff: &mut Staff, wants: &mut [Want]) {
+        for job in self.spares().map(|(job, _)| job).collect::<Vec<_>>() {
+            let lease = self.leases.get_mut(&job).expect("a spare job");
+            match wants.iter_mut().find(|want| Some(want.node) == lease.node) {
+                None => self.cancel(now, staff, job, LeaseState::Cancelled),
+                Some(want) if want.job.is_none() && !staff.workers[&lease.worker].silent => {
+                    (want.job, lease.state) = (Some(job), LeaseState::Running);
+                }
+                Some(_) => {}
+            }
+        }
+    }
+}
