@@ -45,7 +45,9 @@ impl<G: Game> Walker<'_, G> {
     fn scheme_allows(&self, frame: Frame, turn: usize, count: usize) -> bool {
         let split = self.crew.problem.split;
         let here = match split {
-            Split::Strided | Split::Root | Split::Pv | Split::PvTactical => frame.spine,
+            // Two helpers that each dealt strides of their own would wait for each other for ever.
+            Split::Strided => frame.spine && matches!(self.link, Some(Link::Job(..))),
+            Split::Root | Split::Pv | Split::PvTactical => frame.spine,
             Split::Capped(_) => self.crew.has_room(),
             Split::Abdada => false,
             _ => true,
