@@ -11,6 +11,7 @@ mod grid;
 pub mod mnk;
 mod synthetic;
 mod treblecross;
+mod wgsl;
 
 use manyply_search::Registry;
 

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 use std::hash::{Hash, Hasher};
 
-use crate::{InputError, Interval, Score, text};
+use crate::{InputError, Interval, Kernel, Mapping, Score, text};
 
 /// [`Game::move_id`] is below this.
 pub const MOVE_IDS: u16 = 4095;
@@ -283,6 +283,16 @@ pub trait Game: Send + Sync + Sized + 'static {
     fn images(&self, _position: &Self::Position) -> Vec<Self::Position> {
         Vec::new()
     }
+
+    // On a GPU.
+
+    /// The rules for a GPU, where the game has them for this `mapping`.
+    fn kernel(&self, _mapping: Mapping) -> Option<Kernel> {
+        None
+    }
+
+    /// Adds the position as its [`Self::kernel`] reads it: always the same number of words.
+    fn pack(&self, _position: &Self::Position, _words: &mut Vec<u32>) {}
 }
 
 /// A multiplicative hash: all that a move's few bytes need.

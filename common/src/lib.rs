@@ -4,6 +4,7 @@
 
 mod error;
 mod game;
+mod kernel;
 pub mod limits;
 mod report;
 mod score;
@@ -15,8 +16,9 @@ pub mod text;
 
 pub use error::InputError;
 pub use game::{Clock, Ending, Game, MOVE_IDS, Restriction, Sample};
+pub use kernel::Kernel;
 pub use report::{Event, MoveReport, Outcome, Progress, Report};
 pub use score::{Interval, Score, Window};
 pub use seeded::Seeded;
-pub use settings::{Mode, Partition, Split, Switch, Switches};
+pub use settings::{Device, Mapping, Mode, Partition, Split, Switch, Switches};
 pub use spec::GameSpec;

@@ -162,6 +162,32 @@ pub enum Partition {
 
 named!(Partition, "partition", Strided = "strided", Root = "root", Tree = "tree");
 
+/// What expands the levels of a breadth-first search.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Device {
+    /// A rayon pool.
+    #[default]
+    Cpu,
+    /// A graphics adapter.
+    Gpu,
+}
+
+named!(Device, "device", Cpu = "cpu", Gpu = "gpu");
+
+/// How a GPU deals out the generation of moves among its threads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Mapping {
+    /// A thread for each position.
+    #[default]
+    Board,
+    /// A thread for each cell that a piece can stand on.
+    Cell,
+    /// A thread for each piece of the side to move.
+    Piece,
+}
+
+named!(Mapping, "mapping", Board = "board", Cell = "cell", Piece = "piece");
+
 /// Switches one technique off, to measure it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -6,8 +6,11 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use manyply_common::{Clock, Game, InputError, Interval, Restriction, Sample, Score, text};
+use manyply_common::{
+    Clock, Game, InputError, Interval, Kernel, Mapping, Restriction, Sample, Score, text,
+};
 
+use crate::batch::{Batch, TypedBatch};
 use crate::check::Inspect;
 use crate::node::Walker;
 use crate::oracle::Negamax;
@@ -50,6 +53,16 @@ impl AnyGame {
     #[doc(hidden)]
     pub fn node_nanos(&self) -> u32 {
         self.0.node_nanos()
+    }
+
+    #[doc(hidden)]
+    pub fn quiescence_plies(&self) -> u32 {
+        self.start().erased().quiescence_plies()
+    }
+
+    #[doc(hidden)]
+    pub fn kernel(&self, mapping: Mapping) -> Option<Kernel> {
+        self.0.kernel(mapping)
     }
 
     pub(crate) fn erased(&self) -> &dyn ErasedGame {
@@ -144,6 +157,16 @@ impl AnyPosition {
         self.0.perft(depth, stop)
     }
 
+    /// See [`Game::pack`].
+    pub fn pack(&self, words: &mut Vec<u32>) {
+        self.0.pack(words);
+    }
+
+    /// A batch that holds only this position.
+    pub fn batch(&self) -> Box<dyn Batch> {
+        self.0.batch()
+    }
+
     pub(crate) fn erased(&self) -> &dyn ErasedPosition {
         &*self.0
     }
@@ -161,6 +184,7 @@ pub(crate) trait ErasedGame: Send + Sync {
     fn parse_position(self: Arc<Self>, text: &str) -> Result<AnyPosition, InputError>;
     fn restriction(&self) -> Option<Restriction>;
     fn node_nanos(&self) -> u32;
+    fn kernel(&self, mapping: Mapping) -> Option<Kernel>;
     fn samples(&self) -> Vec<Sample>;
     fn split_moves<'a>(&self, word: &'a str) -> Vec<&'a str>;
     fn find_position<'a>(&self, line: &'a str) -> Option<&'a str>;
@@ -182,6 +206,8 @@ pub(crate) trait ErasedPosition: Inspect + Send + Sync {
     fn parse_move(&self, text: &str) -> Result<usize, InputError>;
     fn play(&self, index: usize) -> AnyPosition;
     fn perft(&self, depth: u32, stop: &AtomicBool) -> Option<u64>;
+    fn pack(&self, words: &mut Vec<u32>);
+    fn batch(&self) -> Box<dyn Batch>;
     fn oracle(&self, repetitions: &[u128], depth: u32) -> Vec<Score>;
     fn horizon(&self, depth: u8, shortcuts: bool) -> (u8, Interval);
     /// Runs one thread of a crew whose root this is.
@@ -218,6 +244,10 @@ impl<G: Game> ErasedGame for Compiled<G> {
 
     fn node_nanos(&self) -> u32 {
         self.game.node_nanos()
+    }
+
+    fn kernel(&self, mapping: Mapping) -> Option<Kernel> {
+        self.game.kernel(mapping)
     }
 
     fn samples(&self) -> Vec<Sample> {
@@ -314,6 +344,15 @@ impl<G: Game> ErasedPosition for Typed<G> {
 
     fn perft(&self, depth: u32, stop: &AtomicBool) -> Option<u64> {
         perft::count(&self.rules.game, &self.position, depth, stop)
+    }
+
+    fn pack(&self, words: &mut Vec<u32>) {
+        self.rules.game.pack(&self.position, words);
+    }
+
+    fn batch(&self) -> Box<dyn Batch> {
+        let (rules, positions) = (Arc::clone(&self.rules), vec![self.position.clone()]);
+        Box::new(TypedBatch { rules, positions })
     }
 
     fn horizon(&self, depth: u8, shortcuts: bool) -> (u8, Interval) {

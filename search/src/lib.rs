@@ -4,7 +4,9 @@
 
 pub mod atlas;
 mod backend;
+mod batch;
 pub mod check;
+pub mod counting;
 mod erased;
 mod local;
 pub mod machine;
@@ -22,6 +24,7 @@ mod searcher;
 mod table;
 
 pub use backend::{Backend, Run, Shape};
+pub use batch::Batch;
 pub use erased::{AnyGame, AnyPosition};
 pub use local::Local;
 pub use record::Record;

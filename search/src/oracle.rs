@@ -45,7 +45,8 @@ impl<G: Game> Negamax<'_, G> {
             .expect("a game that is not over has a move")
     }
 
-    fn over(&self, position: &G::Position) -> Option<Score> {
+    /// The score of a position below the root that ends its line.
+    pub fn over(&self, position: &G::Position) -> Option<Score> {
         let repeats =
             || !self.repetitions.is_empty() && self.repetitions.contains(&self.game.key(position));
         final_score(self.game, position).or_else(|| repeats().then_some(Score::DRAW))

@@ -6,6 +6,7 @@ pub mod failure;
 pub mod human;
 pub mod interrupt;
 pub mod json;
+pub mod levels;
 pub mod network;
 pub mod placement;
 pub mod positions;

@@ -6,7 +6,8 @@ use std::sync::atomic::AtomicBool;
 use bytesize::ByteSize;
 use clap::Args;
 use manyply_common::limits::{MAX_THREADS, MAX_WORKERS};
-use manyply_common::{Event, InputError, Mode};
+use manyply_common::{Device, Event, InputError, Mode};
+use manyply_gpu::Settings;
 use manyply_search::{Backend, Registry, Request, Run, SearchError, Searcher, Shape, machine};
 
 use super::failure::Failure;
@@ -46,6 +47,22 @@ pub struct PlacementOptions {
 }
 
 impl PlacementOptions {
+    /// Gives `levels` their threads, and refuses options that would take them out of this process.
+    pub fn place_levels(&self, levels: Settings) -> Result<Settings, InputError> {
+        let shape = shape(self.mode, self.workers, self.threads)?;
+        let is_local = matches!(shape.mode, Mode::Sequential | Mode::Threads);
+        if !is_local || self.manager.is_some() || self.ranks.is_some() {
+            return Err(InputError::new(
+                "--levels and --device gpu run in this process alone; in a cluster, drop them here \
+                 and start workers with --device gpu",
+            ));
+        }
+        if self.hash.is_some() || (self.threads.is_some() && levels.device == Device::Gpu) {
+            console::note("levels use no --hash, and a GPU no --threads");
+        }
+        Ok(Settings { threads: shape.threads, ..levels })
+    }
+
     /// Checks the options against each other and this machine. It starts nothing.
     pub fn resolve(&self) -> Result<Placement, InputError> {
         if let Some(ranks) = &self.ranks {

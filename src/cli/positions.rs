@@ -71,6 +71,11 @@ pub struct InputOptions {
 }
 
 impl InputOptions {
+    /// Whether the positions come from a file.
+    pub fn is_file(&self) -> bool {
+        self.file.is_some()
+    }
+
     /// Reads the position, or opens the file.
     pub fn open(&self, registry: &Registry, rules: Rules) -> Result<Positions, Failure> {
         interrupt::check()?;

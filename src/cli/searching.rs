@@ -12,6 +12,7 @@ use manyply_common::stats::RunStats;
 use manyply_search::{Goal, Options, Registry, Request, Run, SearchError};
 
 use super::failure::Failure;
+use super::levels::{self, LevelOptions, Runner, WithPipeline};
 use super::placement::PlacementOptions;
 use super::positions::{InputOptions, Positions, Rules};
 use super::progress::SearchProgress;
@@ -53,6 +54,9 @@ pub struct SearchOptions {
     pub placement: PlacementOptions,
     #[command(flatten)]
     tuning: TuningOptions,
+    /// Set by `search`.
+    #[arg(skip)]
+    pub levels: LevelOptions,
 }
 
 impl SearchOptions {
@@ -66,12 +70,18 @@ impl SearchOptions {
         // All that can be refused is refused before any process starts.
         let rules = if goal == Goal::Search { Rules::AsNamed } else { Rules::Unrestricted };
         let positions = self.input.open(registry, rules)?;
-        let placement = self.placement.resolve()?;
+        let levels = self.levels.settings()?.map(|levels| self.placement.place_levels(levels));
+        let (levels, placement) = (levels.transpose()?, self.placement.resolve()?);
         if self.detach {
             return self.submit(positions, &options, placement.connect()?);
         }
         let mut trace = self.trace.clone().map(Trace::create).transpose()?;
-        let mut engine = placement.start(registry)?;
+        let mut engine = match levels {
+            Some(levels) => {
+                Runner::Levels(levels::open(levels, !self.json && self.input.is_file())?)
+            }
+            None => Runner::Engine(placement.start(registry)?),
+        };
 
         positions.each(self.json, |record, line| {
             let request = Request { record, options: options.clone() };
@@ -84,15 +94,20 @@ impl SearchOptions {
             })?;
             // Neither the result nor the trace is lost because the other cannot be written.
             let traced = trace.take().map_or(Ok(()), |trace| trace.write(&run.stats));
+            let (hash, pipeline) = engine.describe();
             let printed = match line {
                 _ if self.json => {
-                    console::print_json(&json::Answer::new(&run, self.all_moves, line))
+                    let answer = json::Answer::new(&run, self.all_moves, line);
+                    console::print_json(&WithPipeline { answer, pipeline })
                 }
                 Some(line) => console::print(format_args!(
                     "line {line}: {}",
                     human::brief(record, &run.report, goal)
                 )),
-                None => console::print(human::summary(record, &run, goal, engine.hash())),
+                None => {
+                    let summary = human::summary(record, &run, goal, hash);
+                    console::print(levels::with_pipeline(summary, pipeline))
+                }
             };
             traced.and(printed)
         })

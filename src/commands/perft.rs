@@ -1,20 +1,19 @@
 //! `perft`: counts move sequences. It tests a game's rules, so it trusts no key and no symmetry.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::Args;
 use indicatif::HumanCount;
 use manyply_common::Mode;
 use manyply_common::limits::MAX_DEPTH;
-use manyply_search::{AnyPosition, PROGRESS_PERIOD, Record, Registry, Shape};
-use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use manyply_gpu::{Levels, Settings};
+use manyply_search::counting::{Counted, PerftPool, PerftRequest};
+use manyply_search::{AnyPosition, Record, Registry, SearchError, Shape};
 use serde::Serialize;
 
 use crate::cli::console::{self, STRONG};
 use crate::cli::failure::Failure;
+use crate::cli::levels::{self, LevelOptions, Pipeline, WithPipeline};
 use crate::cli::positions::{InputOptions, Rules};
 use crate::cli::progress::Bar;
 use crate::cli::{human, interrupt, json, placement, units};
@@ -22,14 +21,8 @@ use crate::cli::{human, interrupt, json, placement, units};
 const EXAMPLES: &str = "\
 Examples:
   manyply perft chess --depth 6
-  manyply perft checkers --depth 8 --divide --mode sequential";
-
-/// The whole tree, in the units of a subtree's share of it.
-const WHOLE: u64 = 1 << 48;
-/// Enough tasks for a thread that uneven subtrees even out, and that the bar moves.
-const TASKS_PER_THREAD: u64 = 256;
-/// A subtree of this depth costs less to count than to share out.
-const SMALL_DEPTH: u32 = 3;
+  manyply perft checkers --depth 8 --divide --mode sequential
+  manyply perft czech-draughts --depth 13 --device gpu --stages";
 
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
@@ -51,6 +44,8 @@ pub struct Perft {
     /// Print one JSON object for each position, and nothing else
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    levels: LevelOptions,
 }
 
 fn depth(text: &str) -> Result<u32, String> {
@@ -90,51 +85,58 @@ struct Counts {
     elapsed: Duration,
 }
 
+/// What counts.
+enum Counter {
+    Pool(PerftPool),
+    Levels(Box<Levels>),
+}
+
 impl Perft {
     pub fn run(self, registry: &Registry) -> Result<(), Failure> {
         let positions = self.input.open(registry, Rules::Unrestricted)?;
         let shape = placement::shape(self.mode, None, self.threads)?;
-        let pool = ThreadPoolBuilder::new()
-            .num_threads(shape.threads)
-            .stack_size(interrupt::STACK_BYTES)
-            .build()
-            .map_err(|error| Failure::Run(format!("cannot start the threads: {error}")))?;
+        let mut counter = match self.levels.settings()? {
+            Some(settings) => {
+                let settings = Settings { threads: shape.threads, ..settings };
+                Counter::Levels(levels::open(settings, !self.json && self.input.is_file())?)
+            }
+            None => Counter::Pool(PerftPool::new(shape.threads).map_err(SearchError::from)?),
+        };
         positions.each(self.json, |record, line| {
             if !self.json && line.is_none() {
                 console::print(human::board(&record))?;
             }
-            let counts = self.count(&pool, record.position());
+            let counts = self.count(&mut counter, record.position())?;
+            let (shape, pipeline) = match &mut counter {
+                Counter::Pool(_) => (shape, None),
+                Counter::Levels(levels) => (levels.shape(), Some(Pipeline::take(levels))),
+            };
             match line {
-                _ if self.json => console::print_json(&self.answer(&record, counts, shape, line)),
+                _ if self.json => {
+                    let answer = self.answer(&record, counts, shape, line);
+                    console::print_json(&WithPipeline { answer, pipeline })
+                }
                 Some(line) => console::print(format_args!("line {line}: {}", brief(&counts))),
-                None => console::print(self.summary(&counts, shape)),
+                None => {
+                    console::print(levels::with_pipeline(self.summary(&counts, shape), pipeline))
+                }
             }
         })
     }
 
-    fn count(&self, pool: &ThreadPool, root: &AnyPosition) -> Counts {
-        let (start, mut bar) = (Instant::now(), Bar::new());
-        let counter = Counter {
-            stop: interrupt::flag(),
-            task_share: WHOLE / (pool.current_num_threads() as u64 * TASKS_PER_THREAD),
-            done: AtomicU64::new(0),
+    fn count(&self, counter: &mut Counter, root: &AnyPosition) -> Result<Counts, Failure> {
+        let (stop, mut bar) = (interrupt::flag(), Bar::new());
+        let progress = &mut |share: f64| {
+            bar.show((share * 1e3) as u64, 1000, || format!("about {:.0}%", share * 1e2));
         };
-        let mut counts = Vec::new();
-        pool.in_place_scope(|scope| {
-            let (running, ended) = mpsc::channel::<()>();
-            scope.spawn(|_| {
-                let _running = running;
-                counts = counter.divide(root, self.depth, WHOLE);
-            });
-            while ended.recv_timeout(PROGRESS_PERIOD) == Err(RecvTimeoutError::Timeout) {
-                let done = counter.done.load(Ordering::Relaxed);
-                bar.show(done, WHOLE, || format!("about {}%", done * 100 / WHOLE));
-            }
-        });
-        let total = if self.depth == 0 { Some(1) } else { counts.iter().copied().sum() };
-        let listed = counts.into_iter().enumerate().filter(|_| self.divide);
-        let moves = listed.map(|(index, count)| RootMove { r#move: root.move_text(index), count });
-        Counts { total, elapsed: start.elapsed(), moves: moves.collect() }
+        let request = PerftRequest { root: root.clone(), depth: self.depth, divide: self.divide };
+        let Counted { total, moves, elapsed } = match counter {
+            Counter::Pool(pool) => pool.count(&request, stop, progress),
+            Counter::Levels(levels) => levels.count(&request, stop, progress)?,
+        };
+        let moves = moves.into_iter().enumerate();
+        let moves = moves.map(|(index, count)| RootMove { r#move: root.move_text(index), count });
+        Ok(Counts { total, elapsed, moves: moves.collect() })
     }
 
     fn answer(&self, record: &Record, counts: Counts, shape: Shape, line: Option<usize>) -> Answer {
@@ -179,35 +181,4 @@ fn digits(count: Option<u64>) -> String {
 fn brief(counts: &Counts) -> String {
     let moves = counts.moves.iter().map(|mv| format!("; {}: {}", mv.r#move, digits(mv.count)));
     digits(counts.total) + &moves.collect::<String>()
-}
-
-/// Shares out the top of the tree. The moves of a node divide its share of the whole equally.
-struct Counter {
-    stop: &'static AtomicBool,
-    /// A subtree with no larger share is one task.
-    task_share: u64,
-    /// The shares of the tasks that are finished.
-    done: AtomicU64,
-}
-
-impl Counter {
-    /// The sequences of `depth` plies that start with each move.
-    fn divide(&self, position: &AnyPosition, depth: u32, share: u64) -> Vec<Option<u64>> {
-        let Some(below) = depth.checked_sub(1) else { return Vec::new() };
-        let moves = position.move_count();
-        let count = |index| self.count(&position.play(index), below, share / moves as u64);
-        (0..moves).into_par_iter().with_max_len(1).map(count).collect()
-    }
-
-    fn count(&self, position: &AnyPosition, depth: u32, share: u64) -> Option<u64> {
-        if self.stop.load(Ordering::Relaxed) {
-            return None;
-        }
-        if depth > SMALL_DEPTH && share > self.task_share && position.move_count() > 0 {
-            return self.divide(position, depth, share).into_iter().sum();
-        }
-        let count = position.perft(depth, self.stop);
-        self.done.fetch_add(share, Ordering::Relaxed);
-        count
-    }
 }

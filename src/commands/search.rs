@@ -6,6 +6,7 @@ use clap::Args;
 use manyply_search::{Goal, Options, Registry};
 
 use crate::cli::failure::Failure;
+use crate::cli::levels::LevelOptions;
 use crate::cli::searching::SearchOptions;
 use crate::cluster::launch::Ranks;
 
@@ -14,6 +15,7 @@ Examples:
   manyply search connect4 --depth 20
   manyply search chess --moves \"e4 e5 Nf3\" --time 10s --json
   manyply search abalone --depth 6 --mode hybrid --workers 2 --threads 8
+  manyply search czech-draughts --depth 12 --device gpu
   manyply search chess --file puzzles.epd --depth 5";
 
 #[derive(Args, Debug)]
@@ -21,6 +23,8 @@ Examples:
 pub struct Search {
     #[command(flatten)]
     search: SearchOptions,
+    #[command(flatten)]
+    levels: LevelOptions,
 }
 
 impl Search {
@@ -29,7 +33,8 @@ impl Search {
         self
     }
 
-    pub fn run(self, registry: &Registry) -> Result<(), Failure> {
+    pub fn run(mut self, registry: &Registry) -> Result<(), Failure> {
+        self.search.levels = self.levels;
         self.search.run(registry, Options::new(Goal::Search))
     }
 }

@@ -6,8 +6,11 @@ mod bench;
 mod cluster;
 mod describe;
 mod lab;
+mod levels;
 #[cfg(unix)]
 mod needs_browser;
+#[cfg(all(feature = "gpu", target_os = "linux"))]
+mod needs_vulkan;
 mod perft;
 mod refusals;
 mod restriction;

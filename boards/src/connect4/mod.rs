@@ -2,10 +2,13 @@
 
 mod bits;
 mod board;
+mod kernel;
 mod text;
 
 use manyply_common::text::{find_move, illegal_move};
-use manyply_common::{Ending, Game, GameSpec, InputError, Interval, Sample, Score};
+use manyply_common::{
+    Ending, Game, GameSpec, InputError, Interval, Kernel, Mapping, Sample, Score,
+};
 use manyply_search::{AnyGame, Family, Registry};
 
 use crate::grid;
@@ -252,6 +255,14 @@ impl<B: Bits, const FIXED: bool> Game for Connect4<B, FIXED> {
             bounds.upper = if opponent_wins { Score::loss_in(plies) } else { Score::DRAW };
         }
         bounds
+    }
+
+    fn kernel(&self, mapping: Mapping) -> Option<Kernel> {
+        (mapping == Mapping::Board).then(|| Kernel::new(self.kernel_source(), 1))
+    }
+
+    fn pack(&self, position: &Position<B>, words: &mut Vec<u32>) {
+        words.extend([position.mover, position.stones].into_iter().flat_map(kernel::words));
     }
 
     fn images(&self, position: &Position<B>) -> Vec<Position<B>> {

@@ -14,14 +14,14 @@ const ADVANCE: u32 = 10;
 /// For each of a king's first three steps away from the edge. A man gets one for each of two.
 const CENTRE: u32 = 3;
 /// For each empty square that a side can step to. Games are lost by running out of good moves.
-const ROOM: i32 = 8;
+pub(super) const ROOM: i32 = 8;
 /// For a flying king on the long diagonal, which every enemy man must cross or reach.
 const LONG_DIAGONAL: u32 = 15;
 /// With this many pieces or fewer, the kings of a side that leads by [`LEAD`] give chase.
-const ENDGAME_PIECES: u8 = 10;
-const LEAD: i32 = 60;
+pub(super) const ENDGAME_PIECES: u8 = 10;
+pub(super) const LEAD: i32 = 60;
 /// For each step between a chasing king and the nearest enemy.
-const DISTANCE: i32 = 4;
+pub(super) const DISTANCE: i32 = 4;
 
 /// Tables long enough for any 7-bit index, so that reading them needs no bounds check.
 pub(super) struct Weights {

@@ -4,6 +4,7 @@ mod board;
 mod evaluate;
 mod fen;
 mod generate;
+mod kernel;
 mod move_text;
 mod position;
 mod rules;

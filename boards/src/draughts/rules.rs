@@ -1,10 +1,10 @@
 //! Draughts as a game.
 
-use manyply_common::{Clock, Ending, Game, InputError, Sample};
+use manyply_common::{Clock, Ending, Game, InputError, Kernel, Mapping, Sample};
 
 use super::board::Word;
 use super::position::{Move, Position, Side};
-use super::{DEFAULT_LIMIT, DEFAULT_SIZE, Draughts, fen, samples};
+use super::{DEFAULT_LIMIT, DEFAULT_SIZE, Draughts, fen, kernel, samples};
 
 impl<W: Word, const CZECH: bool> Draughts<W, CZECH> {
     /// The position with these pieces, and its clock at zero.
@@ -129,6 +129,14 @@ impl<W: Word, const CZECH: bool> Game for Draughts<W, CZECH> {
 
     fn samples(&self) -> Vec<Sample> {
         if CZECH { samples::czech() } else { samples::english(self.board.size) }
+    }
+
+    fn kernel(&self, mapping: Mapping) -> Option<Kernel> {
+        (self.board.size == 8).then(|| self.write_kernel(mapping))
+    }
+
+    fn pack(&self, position: &Position<W>, words: &mut Vec<u32>) {
+        words.extend(kernel::pack(position));
     }
 
     #[inline]

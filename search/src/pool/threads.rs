@@ -7,7 +7,7 @@ use super::{Crew, Feed, Host, Parking, Problem};
 use crate::table::Table;
 
 /// Room for 255 plies and a quiescence of large positions. It is touched only as it is used.
-const STACK_BYTES: usize = 16 << 20;
+pub(crate) const STACK_BYTES: usize = 16 << 20;
 
 struct OnDrop<F: Fn()>(F);
 
