@@ -80,6 +80,7 @@ impl v1::Problem {
             switches: problem.switches.iter().map(|switch| switch.to_string()).collect(),
             spans: problem.spans as u32,
             grain: problem.grain,
+            journal: false,
         }
     }
 
@@ -160,6 +161,7 @@ impl to_worker::Body {
             Self::Entries(_) => "entries",
             Self::Finish(_) => "best move",
             Self::Clear(_) => "clear",
+            Self::Restore(_) => "restore",
         }
     }
 }

@@ -6,6 +6,7 @@ pub mod atlas;
 mod backend;
 mod batch;
 pub mod check;
+pub mod checkpoint;
 pub mod counting;
 mod erased;
 mod local;

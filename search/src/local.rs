@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use manyply_common::{Progress, Report, Split, Switch};
 
+use crate::checkpoint::{Keeper, Scribe};
 use crate::plan::{Contradiction, Demand, Plan, Proof};
 use crate::pool::{Crew, Feed, JobId, JobResult, Order, lock};
 use crate::{Options, Request};
@@ -31,6 +32,7 @@ struct State {
     running: Vec<(Arc<Order>, u8)>,
     next_id: JobId,
     failure: Option<Contradiction>,
+    scribe: Option<Scribe>,
 }
 
 impl Local {
@@ -42,8 +44,14 @@ impl Local {
                 request,
                 |moves| if threads > 1 { options.split.first_alone(moves) } else { 1 },
             );
-        let state =
-            State { plan, waiting: Vec::new(), running: Vec::new(), next_id: 0, failure: None };
+        let state = State {
+            plan,
+            waiting: Vec::new(),
+            running: Vec::new(),
+            next_id: 0,
+            failure: None,
+            scribe: None,
+        };
         Self {
             state: Mutex::new(state),
             has_job: AtomicBool::new(false),
@@ -51,6 +59,45 @@ impl Local {
             threads,
             nodes: AtomicU64::new(0),
             on_depth,
+        }
+    }
+
+    /// Takes up the work in `keeper`, before the start, and adds to it from now on. Returns what to
+    /// tell the user.
+    pub fn resume(
+        &self,
+        crew: &Crew,
+        keeper: Arc<dyn Keeper>,
+    ) -> Result<Option<String>, Contradiction> {
+        let state = &mut *lock(&self.state);
+        let on_depth = |plan: &Plan| (self.on_depth)(plan.report());
+        let (scribe, resumed) = Scribe::resume(keeper, crew.host.now(), &mut state.plan, on_depth)?;
+        crew.table.restore(&resumed.entries);
+        crew.outbox.collect_from(scribe.least_nodes());
+        crew.outbox.collect_bookmarks();
+        state.scribe = Some(scribe);
+        Ok(resumed.notice)
+    }
+
+    /// Passes new work on to the keeper, if there is one. It is due every few milliseconds.
+    pub fn save(&self, crew: &Crew) {
+        if let Some(scribe) = &mut lock(&self.state).scribe {
+            scribe.collect(&crew.outbox.take());
+            scribe.tick(crew.host.now(), crew.nodes());
+            crew.outbox.collect_from(scribe.least_nodes());
+        }
+    }
+
+    /// Passes the last work on, once the threads have returned.
+    pub fn close(&self, crew: &Crew) {
+        self.save(crew);
+        let state = &mut *lock(&self.state);
+        match state.scribe.take() {
+            Some(scribe) if state.failure.is_some() => scribe.keeper().discard(),
+            Some(scribe) => {
+                scribe.close(crew.host.now(), crew.nodes(), state.plan.report().complete)
+            }
+            None => {}
         }
     }
 
@@ -148,6 +195,7 @@ impl Feed for Local {
             let (index, bounds) = (order.job.path[0], bounds.for_parent());
             let line = bounds.exact().map(|_| result.line);
             let proof = Proof { index, depth, bounds, line, nodes: result.nodes };
+            state.scribe.iter_mut().for_each(|scribe| scribe.prove(proof.clone()));
             state.failure = state.failure.take().or(state.plan.record(proof).err());
         }
         self.steer(crew, state);

@@ -9,6 +9,7 @@ use manyply_common::limits::MAX_THREADS;
 use manyply_common::stats::{RunStats, WorkerStats};
 use manyply_common::{Event, InputError, Report};
 
+use crate::checkpoint::Keeper;
 use crate::plan::Contradiction;
 use crate::pool::{Pool, Problem};
 use crate::{Backend, Local, Request, Run, Shape, machine};
@@ -90,6 +91,20 @@ impl Backend for Searcher {
         interrupt: &AtomicBool,
         observer: &mut dyn FnMut(Event),
     ) -> Result<Run, SearchError> {
+        self.measure_with(None, request, interrupt, observer)
+    }
+}
+
+impl Searcher {
+    /// [`Backend::measure`], which resumes from the work in `keeper` and adds to it.
+    #[doc(hidden)]
+    pub fn measure_with(
+        &mut self,
+        keeper: Option<Arc<dyn Keeper>>,
+        request: &Request,
+        interrupt: &AtomicBool,
+        observer: &mut dyn FnMut(Event),
+    ) -> Result<Run, SearchError> {
         request.validate()?;
         let (start, origin) = (Instant::now(), self.pool.host().now());
         let (depths, finished) = mpsc::channel();
@@ -101,6 +116,11 @@ impl Backend for Searcher {
         let local = Arc::new(Local::new(request, self.pool.threads(), Box::new(on_depth)));
         let crew =
             self.pool.crew(Arc::new(Problem::new(request, self.pool.threads())), local.clone());
+        if let Some(keeper) = keeper
+            && let Some(notice) = local.resume(&crew, keeper)?
+        {
+            observer(Event::Notice(notice));
+        }
         local.start(&crew);
 
         let mut deadline = request.options.time_limit().and_then(|limit| start.checked_add(limit));
@@ -115,6 +135,7 @@ impl Backend for Searcher {
                     Ok(None) => return,
                     Err(_) => {}
                 }
+                local.save(&crew);
                 let (now, interrupted) = (Instant::now(), interrupt.load(Ordering::Relaxed));
                 if interrupted || deadline.take_if(|deadline| *deadline <= now).is_some() {
                     local.stop(&crew, interrupted);
@@ -125,6 +146,7 @@ impl Backend for Searcher {
             }
         };
         self.pool.lend_while(&crew, &|| drop(closing.send(None)), watch);
+        local.close(&crew);
         finished.try_iter().flatten().for_each(|report| observer(Event::Depth(report)));
 
         let mut report = local.report(&crew)?;

@@ -5,6 +5,7 @@ pub mod detached;
 pub mod failure;
 pub mod human;
 pub mod interrupt;
+pub mod journal;
 pub mod json;
 pub mod levels;
 pub mod network;

@@ -1,5 +1,6 @@
 //! Where a search runs: the options, their defaults, and the backend that they open.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -8,9 +9,11 @@ use clap::Args;
 use manyply_common::limits::{MAX_THREADS, MAX_WORKERS};
 use manyply_common::{Device, Event, InputError, Mode};
 use manyply_gpu::Settings;
+use manyply_manager::{Journal, Retention};
 use manyply_search::{Backend, Registry, Request, Run, SearchError, Searcher, Shape, machine};
 
 use super::failure::Failure;
+use super::journal::{self, Journaled};
 use super::{console, human, units};
 use crate::cluster::launch::{Ranks, Share};
 use crate::cluster::{self, AccessOptions, ConnectError, Fallback, Remote, Spawned};
@@ -41,6 +44,9 @@ pub struct PlacementOptions {
     /// Search on this machine if the manager cannot be reached, or is lost
     #[arg(long, requires = "manager", help_heading = HEADING)]
     fallback: bool,
+    /// Keep finished work in this directory, and resume from what it holds
+    #[arg(long, value_name = "DIR", help_heading = HEADING)]
+    journal: Option<PathBuf>,
     /// Set by `launch`.
     #[arg(skip)]
     pub ranks: Option<Arc<Ranks>>,
@@ -55,6 +61,11 @@ impl PlacementOptions {
             return Err(InputError::new(
                 "--levels and --device gpu run in this process alone; in a cluster, drop them here \
                  and start workers with --device gpu",
+            ));
+        }
+        if self.journal.is_some() {
+            return Err(InputError::new(
+                "--levels and --device gpu have no table to resume from; drop them, or --journal",
             ));
         }
         if self.hash.is_some() || (self.threads.is_some() && levels.device == Device::Gpu) {
@@ -77,6 +88,12 @@ impl PlacementOptions {
                 return Err(InputError::new(
                     "a running manager has its own workers; drop --mode and --workers, or add \
                      --fallback to use them where it cannot be reached",
+                ));
+            }
+            if self.journal.is_some() {
+                return Err(InputError::new(
+                    "a running manager keeps its own journal; give --journal to the manager, or \
+                     add --fallback to use this one where it cannot be reached",
                 ));
             }
             if self.threads.is_some() || self.hash.is_some() {
@@ -114,12 +131,16 @@ impl Placement {
     /// Starts the threads or the workers, or connects to the manager.
     pub fn start(self, registry: &Registry) -> Result<Engine, Failure> {
         let Self { options, shape, hash, shares } = self;
+        let open_journal = |directory: &PathBuf| {
+            journal::open(directory, registry, Retention::Answer, console::note)
+        };
+        let journal = options.journal.as_ref().map(open_journal).transpose()?;
         if let Some(address) = &options.manager {
             match Remote::connect(address, options.access.read()?) {
                 Ok(remote) => {
                     let backend: Box<dyn Backend> = if options.fallback {
                         let registry = registry.clone();
-                        let here = Box::new(move || open(&registry, shape, hash));
+                        let here = Box::new(move || open(&registry, shape, hash, journal.clone()));
                         Box::new(Fallback::new(remote, shape.mode, here))
                     } else {
                         Box::new(remote)
@@ -133,8 +154,8 @@ impl Placement {
             }
         }
         let backend = match &options.ranks {
-            Some(ranks) => Box::new(ranks.start(registry, shares)?),
-            None => open(registry, shape, hash)?,
+            Some(ranks) => Box::new(ranks.start(registry, shares, journal)?),
+            None => open(registry, shape, hash, journal)?,
         };
         Ok(Engine { backend, own: Some((shape.mode, hash)), fallback: options.fallback })
     }
@@ -145,10 +166,14 @@ pub fn open(
     registry: &Registry,
     shape: Shape,
     hash: usize,
+    journal: Option<Arc<Journal>>,
 ) -> Result<Box<dyn Backend>, SearchError> {
     Ok(match shape.mode {
-        Mode::Sequential | Mode::Threads => Box::new(Searcher::new(shape.threads, hash)?),
-        Mode::Flat | Mode::Hybrid => Box::new(Spawned::start(registry, shape, hash)?),
+        Mode::Sequential | Mode::Threads => match (Searcher::new(shape.threads, hash)?, journal) {
+            (searcher, Some(journal)) => Box::new(Journaled::new(searcher, journal)),
+            (searcher, None) => Box::new(searcher),
+        },
+        Mode::Flat | Mode::Hybrid => Box::new(Spawned::start(registry, shape, hash, journal)?),
     })
 }
 

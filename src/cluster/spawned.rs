@@ -2,11 +2,13 @@
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use manyply_common::Event;
+use manyply_manager::Journal;
 use manyply_search::machine::Topology;
 use manyply_search::{Backend, Registry, Request, Run, SearchError, Shape};
 
@@ -80,8 +82,9 @@ impl Spawned {
         registry: &Registry,
         shape: Shape,
         table_bytes: usize,
+        journal: Option<Arc<Journal>>,
     ) -> Result<Self, SearchError> {
-        Self::start_at(Box::new(Workers::new(shape.workers)), registry, shape, table_bytes)
+        Self::start_at(Box::new(Workers::new(shape.workers)), registry, shape, table_bytes, journal)
     }
 
     /// The same, with the workers at `site`.
@@ -90,6 +93,7 @@ impl Spawned {
         registry: &Registry,
         shape: Shape,
         table_bytes: usize,
+        journal: Option<Arc<Journal>>,
     ) -> Result<Self, SearchError> {
         let room = sockets::make_room(FILES_PER_WORKER);
         if shape.workers > room {
@@ -108,8 +112,9 @@ impl Spawned {
             table_bytes,
         };
         let standby = launcher.clone().standby();
-        let settings =
+        let mut settings =
             manyply_manager::Settings::new(registry.clone(), Some(token.clone()), standby);
+        settings.journal = journal;
         // A manager that fails shows as a lost connection, to the client that reports it.
         let manager = Background::start("manager", manyply_manager::serve(listener, settings))?;
 

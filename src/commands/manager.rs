@@ -6,18 +6,18 @@ use std::{fs, io};
 
 use clap::Args;
 use manyply_common::limits::{MAX_THREADS, MAX_WORKERS};
-use manyply_manager::Limits;
+use manyply_manager::{Limits, Retention};
 use manyply_search::{Registry, machine};
 
 use crate::cli::failure::Failure;
-use crate::cli::{placement, units};
+use crate::cli::{journal, placement, units};
 use crate::cluster::tether::Launcher;
 use crate::cluster::{self, LogOptions, sockets};
 
 const EXAMPLES: &str = "\
 Examples:
   manyply manager
-  manyply manager --listen 0.0.0.0:7650 --token-file token
+  manyply manager --listen 0.0.0.0:7650 --token-file token --journal /var/lib/manyply
   manyply manager --token-file token --tls-cert head.pem --tls-key head.key --metrics 127.0.0.1:9650
   manyply manager --listen 127.0.0.1:0 --address-file address";
 
@@ -30,6 +30,9 @@ pub struct Manager {
     /// Write the address to this file once it listens
     #[arg(long, value_name = "FILE")]
     address_file: Option<PathBuf>,
+    /// Keep finished work and detached searches in this directory, and resume from what it holds
+    #[arg(long, value_name = "DIR")]
+    journal: Option<PathBuf>,
     /// The file with the token that clients and workers must give [default: the variable MANYPLY_TOKEN]
     #[arg(long, value_name = "FILE")]
     token_file: Option<PathBuf>,
@@ -73,6 +76,11 @@ impl Manager {
         let resolve = |place| Endpoint::resolve(place, token.is_some() || self.insecure);
         let grpc = resolve(&self.listen)?;
         let metrics = self.metrics.as_deref().map(resolve).transpose()?;
+        self.logs.start();
+        let warn = |warning: String| tracing::warn!(warning, "journal");
+        let open =
+            |directory: &PathBuf| journal::open(directory, registry, Retention::Nothing, warn);
+        let journal = self.journal.as_ref().map(open).transpose()?;
         let room = sockets::make_room(1);
         let (listener, address) = grpc.listen()?;
         let (metrics, metrics_address) = metrics.map(Endpoint::listen).transpose()?.unzip();
@@ -80,7 +88,6 @@ impl Manager {
             write_whole(path, &format!("{}\n", sockets::for_others(address)))
                 .map_err(|error| Failure::unwritable(path, error))?;
         }
-        self.logs.start();
         let scrapes = metrics_address.map(tracing::field::display);
         let (has_token, tls) = (token.is_some(), identity.is_some());
         tracing::info!(%address, token = has_token, tls, metrics = scrapes, "listening");
@@ -109,6 +116,7 @@ impl Manager {
             start_standby: launcher.standby(),
             limits: Limits { running: self.max_running, queued: self.max_queued },
             metrics,
+            journal,
         };
         cluster::run_service(async {
             format!("the manager stopped: {}", manyply_manager::serve(listener, settings).await)

@@ -18,6 +18,8 @@ pub(crate) struct Account {
     pub problem: Arc<Problem>,
     pub atlas: Arc<Atlas>,
     pub sharing: Option<v1::Sharing>,
+    /// The manager has a journal.
+    pub journal: bool,
     /// The work of the crews that have ended.
     pub threads: Vec<ThreadStats>,
     /// The depth of the root in the latest job.

@@ -240,7 +240,12 @@ async fn session(
             wires.note_time();
             tracing::info!(search = finish.search, best_move = ?finish.best_move, "search finished");
         }
+        let is_restore = matches!(body, to_worker::Body::Restore(_));
         desk.receive(body);
+        if is_restore {
+            // First touches of a large table are slow, and pings must be answered meanwhile.
+            tokio::task::yield_now().await;
+        }
     };
     desk.close();
     let _ = wires.chores.send(Chore::Leave);

@@ -104,8 +104,12 @@ impl Desk {
 
     /// Acts on a message from the manager.
     pub fn receive(self: &Arc<Self>, body: to_worker::Body) {
-        if let to_worker::Body::Entries(entries) = &body {
-            entries.batches.iter().for_each(|batch| self.table.absorb(batch));
+        match &body {
+            to_worker::Body::Entries(entries) => {
+                entries.batches.iter().for_each(|batch| self.table.absorb(batch));
+            }
+            to_worker::Body::Restore(restore) => self.table.restore(&restore.entries),
+            _ => {}
         }
         let state = &mut *lock(&self.state);
         match body {
@@ -142,6 +146,7 @@ impl Desk {
                 }
             }
             to_worker::Body::Clear(_) => self.wiring.clear_table(),
+            to_worker::Body::Restore(_) => return,
         }
         self.resume(state);
     }
@@ -231,6 +236,7 @@ impl Desk {
             atlas: Arc::new(Atlas::new(Arc::clone(&problem), Arc::clone(&self.table))),
             problem,
             sharing: None,
+            journal: wire.journal,
             threads: vec![ThreadStats::default(); self.threads],
             root_depth: 0,
             received: 0,
@@ -276,6 +282,9 @@ impl Desk {
                 self.host.clone(),
                 self.clone(),
             ));
+            if state.accounts[&search].journal {
+                crew.outbox.collect_bookmarks();
+            }
             state.shift = Some(Shift { search, crew: Arc::clone(&crew), finished: None });
             self.wiring.start(crew);
         }

@@ -60,6 +60,15 @@ impl Clock {
         }
     }
 
+    /// Makes each of these cores lose `nanos`, and from then on be so many `times` as slow.
+    #[cfg(test)]
+    pub fn hinder(&mut self, cores: std::ops::Range<usize>, nanos: u64, times: f64) {
+        for core in &mut self.cores[cores] {
+            core.debt += nanos;
+            core.node_nanos = (core.node_nanos * times).min(1e8);
+        }
+    }
+
     /// When the next core is due.
     pub fn next_core(&self) -> Option<u64> {
         self.ready.peek().map(|&Reverse((due, _))| due)

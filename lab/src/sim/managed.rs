@@ -1,21 +1,20 @@
 //! A simulated manager, its workers, and the network between them.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use manyply_common::{Event, InputError, Seeded};
+use manyply_common::{Event, Seeded};
 use manyply_manager::{Command, Scheduler, WorkerId};
 use manyply_proto::nanos;
 use manyply_proto::v1::{from_worker, to_worker};
-use manyply_search::pool::{Crew, lock};
-use manyply_search::{
-    AnyGame, Registry, Request, Run, SHARED_ENTRY_BYTES, SearchError, Table, check,
-};
-use manyply_worker::{Desk, Wiring, hello};
+use manyply_search::pool::lock;
+use manyply_search::{Registry, Request, Run, SHARED_ENTRY_BYTES, SearchError, Table, check};
+use manyply_worker::{Desk, hello};
 
-use super::cores::{Clock, Cores};
+use super::cores::Cores;
+use super::wires::{Order, Wires};
 use super::{Cluster, Simulator, User, costs};
 
 const SEARCH: u64 = 1;
@@ -23,49 +22,6 @@ const SEARCH: u64 = 1;
 const FRAMING_BYTES: usize = 80;
 /// With nothing searched for this many of the manager's turns, the run is stuck.
 const IDLE_TURNS: u32 = 1_000_000;
-
-/// What a desk has asked for since the event loop last looked.
-enum Order {
-    Send(usize, u64, from_worker::Body),
-    Start(usize, Arc<Crew>),
-}
-
-struct Wires {
-    worker: usize,
-    game: (AnyGame, u64),
-    clock: Arc<Mutex<Clock>>,
-    orders: Arc<Mutex<Vec<Order>>>,
-    network_nanos: AtomicU64,
-}
-
-impl Wiring for Wires {
-    fn send(&self, body: from_worker::Body) {
-        let mut clock = lock(&self.clock);
-        // The core's turn must end, in case the answer comes before it would otherwise.
-        clock.horizon = clock.now;
-        lock(&self.orders).push(Order::Send(self.worker, clock.now, body));
-    }
-
-    fn start(&self, crew: Arc<Crew>) {
-        lock(&self.orders).push(Order::Start(self.worker, crew));
-    }
-
-    fn clear_table(&self) {
-        unreachable!("only the gRPC service asks for this");
-    }
-
-    fn game(&self, _name: &str) -> Result<(AnyGame, u64), InputError> {
-        Ok(self.game.clone())
-    }
-
-    fn network_time(&self) -> Duration {
-        Duration::from_nanos(self.network_nanos.load(Ordering::Relaxed))
-    }
-
-    fn peak_memory(&self) -> u64 {
-        0
-    }
-}
 
 enum Arrival {
     AtWorker(usize, to_worker::Body),
@@ -172,14 +128,7 @@ impl<'a> World<'a> {
         let mut scheduler = Scheduler::default();
         let mut workers = Vec::new();
         for (worker, table) in tables.iter().enumerate() {
-            let (clock, orders) = (Arc::clone(&cores.clock), Arc::clone(&orders));
-            let wires = Arc::new(Wires {
-                worker,
-                game: game.clone(),
-                clock,
-                orders,
-                network_nanos: AtomicU64::new(0),
-            });
+            let wires = Wires::new(worker, vec![game.clone()], &cores.clock, &orders);
             workers.push((
                 Desk::new(cluster.threads, Arc::clone(table), cores.host(worker), wires.clone()),
                 wires,

@@ -6,8 +6,11 @@
 
 mod cores;
 pub mod costs;
+#[cfg(test)]
+mod faults;
 mod managed;
 mod unmanaged;
+mod wires;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -44,11 +44,13 @@ impl Search {
             self.deal(now, staff, threads, rivals)?;
         }
         let own_entries = std::mem::take(&mut self.tree.shared);
+        self.save_entries(&own_entries);
         if self.shares_entries() {
             self.relay.add(None, own_entries.into());
         }
         let job_time = self.sizing.job_time(self.ledger.nodes(), self.team.len().max(1), threads);
-        for (worker, entries) in self.relay.flush(now, self.id, threads, job_time) {
+        for (worker, mut entries) in self.relay.flush(now, self.id, threads, job_time) {
+            entries.sharing = self.with_journal(entries.sharing);
             self.send(now, staff, worker, to_worker::Body::Entries(entries));
         }
         Ok(())
@@ -139,7 +141,10 @@ impl Search {
         threads: usize,
     ) -> Result<Option<(Vec<Want>, Duration)>, Contradiction> {
         loop {
-            self.tree.take_proofs().into_iter().try_for_each(|proof| self.plan.record(proof))?;
+            for proof in self.tree.take_proofs() {
+                self.saving.iter_mut().for_each(|saving| saving.scribe.prove(proof.clone()));
+                self.plan.record(proof)?;
+            }
             if self.plan.is_over() {
                 return Ok(None);
             }
@@ -328,6 +333,7 @@ impl Search {
     }
 
     pub fn lease(&mut self, now: Duration, staff: &mut Staff, worker: WorkerId, want: Want) {
+        self.restore(now, staff, worker);
         let holder = &staff.workers[&worker];
         let begun = (holder.jobs.len() < holder.threads).then_some(now);
         let id = staff.assign(worker);
@@ -353,7 +359,7 @@ impl Search {
         };
         self.leases.insert(id, lease);
         let sharing = self.shares_entries().then(|| self.relay.subscribe(worker));
-        let job = v1::Job::new(self.id, self.problem.clone(), &job, sharing);
+        let job = v1::Job::new(self.id, self.problem.clone(), &job, self.with_journal(sharing));
         self.send(now, staff, worker, to_worker::Body::Job(job));
     }
 

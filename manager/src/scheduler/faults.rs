@@ -17,6 +17,8 @@ const TRIAL_TIME: Duration = Duration::from_secs(1);
 /// A job is duplicated once it is this old, on an idle worker that is this many times as fast.
 const STRAGGLER_AGE: Duration = Duration::from_secs(1);
 const STRAGGLER_FACTOR: f64 = 4.0;
+/// Each thread may have played this many nodes that it has not reported.
+const UNREPORTED_NODES: u64 = 1024;
 
 #[derive(Default)]
 pub(super) struct Watch {
@@ -130,17 +132,24 @@ impl Search {
 
     /// Gives an idle worker a copy of each job that it is likely to finish first.
     pub fn duplicate_stragglers(&mut self, now: Duration, staff: &mut Staff) {
-        let rate = |id: WorkerId| match self.watch.paces.get(&id) {
-            Some(&(nodes, seconds)) if seconds > 0.0 => nodes / seconds,
-            _ => self.sizing.nodes_in(Duration::from_secs(1), staff.workers[&id].threads) as f64,
+        let measured = |id: &WorkerId| {
+            let &(nodes, seconds) = self.watch.paces.get(id).filter(|pace| pace.1 > 0.0)?;
+            Some(nodes / seconds)
         };
+        // A worker that has finished no job is taken to have threads as fast as the best.
+        let threads = |id: &WorkerId| staff.workers[id].threads as f64;
+        let per_thread =
+            self.team.members.iter().filter_map(|id| Some(measured(id)? / threads(id)));
+        let best = per_thread.fold(0.0, f64::max);
+        let rate = |id| measured(&id).unwrap_or(best * threads(&id));
         let idle = self.team.members.iter().filter(|id| staff.workers[id].jobs.is_empty());
         let mut idle: Vec<_> = idle.map(|&id| (rate(id), id)).collect();
         idle.sort_by(|a, b| a.0.total_cmp(&b.0));
         for job in self.held().map(|(job, _)| job).collect::<Vec<_>>() {
             let (Some(&(rate, fastest)), lease) = (idle.last(), &self.leases[&job]) else { return };
             let (age, Some(node)) = (now - lease.sent, lease.node) else { continue };
-            let played = self.ledger.nodes_of(lease.worker) - lease.nodes_before;
+            let played = self.ledger.nodes_of(lease.worker) - lease.nodes_before
+                + UNREPORTED_NODES * staff.workers[&lease.worker].threads as u64;
             if lease.state == LeaseState::Running
                 && age >= STRAGGLER_AGE
                 && STRAGGLER_FACTOR * (played as f64) < rate * age.as_secs_f64()

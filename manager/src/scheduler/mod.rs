@@ -7,16 +7,19 @@ mod dispatch;
 mod faults;
 mod ledger;
 mod relay;
+mod saving;
 mod search;
 mod sizing;
 mod staff;
 mod team;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use manyply_common::Event;
 use manyply_proto::v1::{self, from_worker, to_worker};
+use manyply_search::checkpoint::Keeper;
 use manyply_search::{Request, Run};
 
 use search::Search;
@@ -118,6 +121,13 @@ impl Scheduler {
         self.searches.values_mut().for_each(|other| other.slice.1 = 0);
         self.searches.insert(id, search);
         Ok(())
+    }
+
+    /// Lets a search that has just been submitted resume from the work in `keeper`, and add to it.
+    pub fn resume(&mut self, now: Duration, id: SearchId, keeper: Arc<dyn Keeper>) {
+        if let Some(search) = self.searches.get_mut(&id) {
+            search.resume(now, &mut self.staff, keeper);
+        }
     }
 
     /// Makes a search one of `count` that together get the share of one.

@@ -128,7 +128,7 @@ impl Relay {
         self.review = (now, 0, false);
     }
 
-    fn terms(&self) -> v1::Sharing {
+    pub fn terms(&self) -> v1::Sharing {
         v1::Sharing { least_nodes: 1 << self.work, period_nanos: nanos(self.period) }
     }
 }

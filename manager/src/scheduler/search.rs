@@ -8,6 +8,7 @@ use manyply_common::{Event, Partition, Report, Switch, Window};
 use manyply_proto::indices;
 use manyply_proto::v1::{self, from_worker, to_worker};
 use manyply_search::atlas::Atlas;
+use manyply_search::checkpoint::keep_costly;
 use manyply_search::plan::Plan;
 use manyply_search::pool::{Expect, JobId, Problem};
 use manyply_search::{Options, PROGRESS_PERIOD, Request, Run, SHARED_ENTRY_BYTES, Table};
@@ -15,6 +16,7 @@ use manyply_search::{Options, PROGRESS_PERIOD, Request, Run, SHARED_ENTRY_BYTES,
 use super::faults::Watch;
 use super::ledger::Ledger;
 use super::relay::Relay;
+use super::saving::Saving;
 use super::sizing::Sizing;
 use super::staff::Staff;
 use super::team::Team;
@@ -72,6 +74,7 @@ pub(super) struct Search {
     pub ledger: Ledger,
     pub team: Team,
     pub watch: Watch,
+    pub saving: Option<Saving>,
     pub start: Duration,
     deadline: Option<Duration>,
     next_progress: Duration,
@@ -115,6 +118,7 @@ impl Search {
             ledger: Ledger::new(now, options.trace),
             team: Team::new(most_workers),
             watch: Watch::default(),
+            saving: None,
             start: now,
             deadline: options.time_limit().and_then(|limit| now.checked_add(limit)),
             next_progress: now + PROGRESS_PERIOD,
@@ -208,9 +212,17 @@ impl Search {
     fn take_update(&mut self, worker: WorkerId, update: v1::Update) {
         self.ledger.count(worker, update.nodes);
         self.relay.acknowledge(worker, update.received);
+        self.save_entries(&update.entries);
         if self.shares_entries() && self.closing.is_none() {
-            self.absorb(&update.entries);
-            self.relay.add(Some(worker), update.entries);
+            let (mut entries, terms) = (update.entries, self.relay.terms());
+            if self.with_journal(Some(terms)) != Some(terms) {
+                // The journal has asked for more than the links have room for.
+                let mut costly = Vec::new();
+                keep_costly(&entries, terms.least_nodes, &mut costly);
+                entries = costly.into();
+            }
+            self.absorb(&entries);
+            self.relay.add(Some(worker), entries);
         }
     }
 
@@ -232,7 +244,7 @@ impl Search {
         if let Some(update) = result.update {
             self.take_update(lease.worker, update);
         }
-        if self.shares_entries() || staff.workers[&lease.worker].leaving {
+        if self.shares_entries() || self.problem.journal || staff.workers[&lease.worker].leaving {
             self.absorb(&result.entries);
         }
         if let (Some(begun), Some(worker), Some(_)) =
@@ -255,7 +267,7 @@ impl Search {
         match result.bounds.map(v1::Bounds::read) {
             Some(Some(bounds)) => {
                 if let Err(contradiction) = self.tree.record(node, bounds, indices(&result.line)) {
-                    self.fail(contradiction.to_string());
+                    self.contradict(&contradiction);
                 }
             }
             Some(None) => {
@@ -296,11 +308,12 @@ impl Search {
             if self.failure.is_none()
                 && let Err(contradiction) = self.dispatch(now, staff, rivals)
             {
-                self.fail(contradiction.to_string());
+                self.contradict(&contradiction);
             }
             if self.plan.is_over() || self.failure.is_some() {
                 self.close(now, staff);
             } else if is_tick {
+                self.save(now, staff);
                 if rivals == 1 {
                     self.duplicate_stragglers(now, staff);
                 }
@@ -331,6 +344,10 @@ impl Search {
         let result = self.failure.clone().map_or_else(|| Ok(self.report(now)), Err);
         let best_move =
             result.as_ref().ok().and_then(Report::best_move).unwrap_or_default().to_owned();
+        if let Some(saving) = self.saving.take() {
+            let complete = result.as_ref().is_ok_and(|report| report.complete);
+            saving.scribe.close(now, self.ledger.nodes(), complete);
+        }
         for (job, lease) in std::mem::take(&mut self.leases) {
             staff.release(lease.worker, job);
         }

@@ -55,6 +55,17 @@ impl Entry {
         Self { wire, detached, cancelled: false, stage, notices, depths, progress, followers }
     }
 
+    /// A detached search that ended before the manager was started.
+    pub fn over(
+        wire: v1::SearchRequest,
+        cancelled: bool,
+        result: Result<v1::SearchResult, Status>,
+    ) -> Self {
+        let (notices, depths, progress, followers) = Default::default();
+        let stage = Stage::Over(Box::new(result));
+        Self { wire, detached: true, cancelled, stage, notices, depths, progress, followers }
+    }
+
     pub fn state(&self) -> SearchState {
         match &self.stage {
             Stage::Queued(_) => SearchState::Queued,
@@ -220,19 +231,8 @@ mod tests {
     use super::*;
 
     fn over(position_bytes: usize) -> Entry {
-        let (notices, depths, progress, followers) = Default::default();
         let wire = v1::SearchRequest { position: "x".repeat(position_bytes), ..Default::default() };
-        let stage = Stage::Over(Box::new(Ok(v1::SearchResult::default())));
-        Entry {
-            wire,
-            detached: true,
-            cancelled: false,
-            stage,
-            notices,
-            depths,
-            progress,
-            followers,
-        }
+        Entry::over(wire, false, Ok(v1::SearchResult::default()))
     }
 
     #[test]

@@ -1,22 +1,24 @@
 //! The one task that owns the scheduler, and carries out its commands.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use manyply_proto::v1::search_update::Update;
 use manyply_proto::v1::{self, SearchState, from_worker, to_worker};
+use manyply_search::Registry;
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep_until};
 use tonic::Status;
 
-use super::QUEUED_CALLS;
 use super::book::{Book, Entry, Order};
 use super::metrics::Metrics;
 use super::news::{Departures, Follower, News};
 use super::queue::{Limits, Queue};
 use super::workers::Outlet;
-use crate::{Command, Scheduler, SearchId, WorkerId};
+use super::{QUEUED_CALLS, detached};
+use crate::{Command, Journal, Scheduler, SearchId, WorkerId};
 
 /// A standby worker that has not joined after this long has failed.
 const STANDBY_TIMEOUT: Duration = Duration::from_secs(20);
@@ -51,6 +53,7 @@ pub(super) struct Hub {
     start_standby: Box<dyn FnMut() -> Result<(), String> + Send>,
     standby_due: Option<Instant>,
     metrics: Metrics,
+    journal: Option<Arc<Journal>>,
 }
 
 impl Hub {
@@ -74,7 +77,25 @@ impl Hub {
             start_standby,
             standby_due,
             metrics,
+            journal: None,
         }
+    }
+
+    /// Takes up the detached searches of `journal`, and keeps all work there from now on.
+    pub fn recover(&mut self, journal: Arc<Journal>, registry: &Registry) {
+        for search in journal.detached() {
+            let (id, entry) = (search.id, detached::entry(search, registry));
+            self.last_search = self.last_search.max(id);
+            if entry.state() == SearchState::Queued {
+                tracing::info!(search = id, "search recovered");
+                self.queue.admit(&entry.wire.client, id);
+                self.book.open.insert(id, entry);
+            } else {
+                self.book.keep(id, entry);
+            }
+        }
+        self.journal = Some(journal);
+        self.start_waiting(self.origin.elapsed());
     }
 
     /// Takes calls in batches, so that a busy manager plans once for many results.
@@ -134,7 +155,11 @@ impl Hub {
             Call::Search(order, reply) => {
                 _ = reply.send(self.submit(now, *order, false).and_then(|id| self.tether(id)));
             }
-            Call::Submit(order, reply) => _ = reply.send(self.submit(now, *order, true)),
+            Call::Submit(order, reply) => match (self.submit(now, *order, true), &self.journal) {
+                // Once a client has the id, the search outlives the manager.
+                (Ok(id), Some(journal)) => journal.once_written(move || _ = reply.send(Ok(id))),
+                (submitted, _) => _ = reply.send(submitted),
+            },
             Call::Attach(id, reply) => _ = reply.send(self.book.find(id).and_then(Entry::attach)),
             Call::Cancel(id, reply) => _ = reply.send(self.cancel(id)),
             Call::Status(request, reply) => {
@@ -185,7 +210,11 @@ impl Hub {
             return Err(Status::resource_exhausted(reason));
         }
         self.last_search = id;
-        self.book.open.insert(id, Entry::new(order, detached));
+        let entry = Entry::new(order, detached);
+        if let Some(journal) = self.journal.as_ref().filter(|_| detached) {
+            journal.note(detached::record(id, &entry, None));
+        }
+        self.book.open.insert(id, entry);
         self.start_waiting(now);
         if let Some(entry) =
             self.book.open.get(&id).filter(|entry| entry.state() == SearchState::Queued)
@@ -221,6 +250,9 @@ impl Hub {
                     id,
                     Err(Status::aborted(format!("the manager is out of memory: {error}"))),
                 );
+            } else if let Some(journal) = &self.journal {
+                let keeper = journal.keeper(&request, wire.fingerprint, detached.then_some(id));
+                self.scheduler.resume(now, id, keeper);
             }
         }
         if any {
@@ -277,6 +309,9 @@ impl Hub {
                 tracing::info!(search = id, reason = status.message(), "search cancelled");
             }
             Err(status) => tracing::warn!(search = id, reason = status.message(), "search failed"),
+        }
+        if let Some(journal) = self.journal.as_ref().filter(|_| entry.detached) {
+            journal.note(detached::record(id, &entry, Some(&result)));
         }
         entry.end(result);
         self.metrics.count_end(entry.state());

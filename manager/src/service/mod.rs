@@ -2,6 +2,7 @@
 
 mod book;
 mod clients;
+mod detached;
 mod door;
 mod hub;
 mod metrics;
@@ -31,6 +32,7 @@ use tonic::service::Routes;
 use tonic::{Code, Status};
 use tonic_health::ServingStatus;
 
+use crate::Journal;
 use door::{Door, Visitor};
 use hub::{Call, Hub};
 use metrics::Metrics;
@@ -65,17 +67,19 @@ pub struct Settings {
     pub limits: Limits,
     /// Where to serve Prometheus metrics.
     pub metrics: Option<TcpListener>,
+    /// Where finished work and detached searches are kept.
+    pub journal: Option<Arc<Journal>>,
 }
 
 impl Settings {
-    /// A manager with the default limits, and with no TLS or metrics.
+    /// A manager with the default limits, and with no TLS, metrics or journal.
     pub fn new(
         registry: Registry,
         token: Option<Token>,
         start_standby: Box<dyn FnMut() -> Result<(), String> + Send>,
     ) -> Self {
-        let (identity, standby_token, limits, metrics) = Default::default();
-        Self { registry, token, identity, standby_token, start_standby, limits, metrics }
+        let (identity, standby_token, limits, metrics, journal) = Default::default();
+        Self { registry, token, identity, standby_token, start_standby, limits, metrics, journal }
     }
 }
 
@@ -125,8 +129,10 @@ async fn try_to_serve(listener: TcpListener, settings: Settings) -> io::Result<I
             .max_concurrent_streams(MAX_STREAMS)
             .serve_connection(link, service)
     });
+    let registry = Arc::clone(&front.registry);
     let scrapes = metrics::serve(settings.metrics, door("http/1.1"), front);
-    let hub = Hub::new(settings.start_standby, settings.limits, metrics);
+    let mut hub = Hub::new(settings.start_standby, settings.limits, metrics);
+    settings.journal.into_iter().for_each(|journal| hub.recover(journal, &registry));
     tokio::select! {
         result = grpc => result,
         result = scrapes => result,

@@ -70,10 +70,15 @@ impl Queue {
                 ));
             }
         }
-        self.turns += 1;
-        let newcomer = Line { turn: self.turns, ..nobody };
-        self.lines.entry(client.to_owned()).or_insert(newcomer).waiting.push_back(id);
+        self.admit(client, id);
         Ok(())
+    }
+
+    /// Adds a search whatever the limits.
+    pub fn admit(&mut self, client: &str, id: SearchId) {
+        self.turns += 1;
+        let newcomer = Line { turn: self.turns, ..Line::default() };
+        self.lines.entry(client.to_owned()).or_insert(newcomer).waiting.push_back(id);
     }
 
     /// The search to start, if there is a place: the oldest of the client that runs the fewest, or

@@ -113,6 +113,8 @@ pub(crate) struct Tree {
     changed: bool,
     /// Results of inner nodes, for the workers' tables.
     pub shared: Vec<u8>,
+    /// Those also say, for a journal, which move each inner node is in.
+    pub bookmarks: bool,
     /// A measure of the work done here: one for each edge looked at, more for each node made.
     pub steps: u64,
 }
@@ -154,6 +156,7 @@ impl Tree {
             walks: 0,
             changed: false,
             shared: Vec::new(),
+            bookmarks: false,
             steps: 0,
         }
     }
@@ -207,6 +210,21 @@ impl Tree {
                 node.worker = Some(worker);
             }
             next = node.parents.first().copied();
+            let has_doubled = node.spent.checked_ilog2() > (node.spent - nodes).checked_ilog2();
+            if let Some(parent) = next.filter(|_| self.bookmarks && has_doubled) {
+                self.bookmark(parent);
+            }
+        }
+    }
+
+    /// Makes a search that is resumed go first to the open move with the most work below it.
+    fn bookmark(&mut self, id: NodeId) {
+        let (node, mut shared) = (&self[id], Vec::new());
+        let open = node.edges.iter().filter(|&&edge| self.value(edge).upper > node.window.alpha);
+        let costliest = open.filter_map(|edge| Some((self[edge.child?].spent, edge.index))).max();
+        if let Some((nodes, index)) = costliest.filter(|_| !node.answers(node.window)) {
+            self.atlas.store(&node.spot, node.depth, node.bounds, Some(index), nodes, &mut shared);
+            self.shared.append(&mut shared);
         }
     }
 

@@ -1,23 +1,31 @@
 //! The costly table entries that a crew has found and not yet sent to other workers.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::{Padded, lock};
 use crate::table::{Entry, TableKey, encode};
 
 /// Sharing is best effort: what does not fit before the next collection is dropped.
 const CAPACITY: usize = 48 << 10;
+/// This much more is for entries that cost 2^4 times the least, which a journal must not miss.
+const RESERVE: usize = 16 << 10;
+const RESERVED_WORK: u32 = 4;
 
 /// See the module's description.
 pub struct Outbox {
     least_nodes: Padded<AtomicU64>,
+    bookmarks: AtomicBool,
     bytes: Mutex<Vec<u8>>,
 }
 
 impl Outbox {
     pub(super) fn new() -> Self {
-        Self { least_nodes: Padded(AtomicU64::new(u64::MAX)), bytes: Mutex::default() }
+        Self {
+            least_nodes: Padded(AtomicU64::new(u64::MAX)),
+            bookmarks: AtomicBool::new(false),
+            bytes: Mutex::default(),
+        }
     }
 
     /// From now on, collects the entries that cost at least this many nodes. At first it collects none.
@@ -25,6 +33,11 @@ impl Outbox {
         if self.least_nodes() != nodes {
             self.least_nodes.store(nodes, Ordering::Relaxed);
         }
+    }
+
+    /// Also collects, for a journal, the move that each large node is in. Threads look when they start.
+    pub fn collect_bookmarks(&self) {
+        self.bookmarks.store(true, Ordering::Relaxed);
     }
 
     /// Takes what has been collected.
@@ -40,7 +53,9 @@ impl Outbox {
     #[cold]
     pub(crate) fn add(&self, key: TableKey, entry: Entry) {
         let mut bytes = lock(&self.bytes);
-        if bytes.len() < CAPACITY {
+        let is_costly =
+            u32::from(entry.work()) >= self.least_nodes().max(1).ilog2() + RESERVED_WORK;
+        if bytes.len() < CAPACITY + if is_costly { RESERVE } else { 0 } {
             encode(key, entry, &mut bytes);
         }
     }

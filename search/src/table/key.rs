@@ -46,7 +46,7 @@ pub(super) fn fold(word: u64, odd: u64) -> u64 {
 }
 
 /// 128 bits that stand for `words`, the same on every system.
-pub(super) fn digest(words: impl IntoIterator<Item = u128>) -> u128 {
+pub(crate) fn digest(words: impl IntoIterator<Item = u128>) -> u128 {
     words.into_iter().fold(Seeded::new(0).next_u128(), |state, word| {
         let mixed = TableKey::new(state ^ word);
         u128::from(Seeded::new(mixed.place).next_u64()) << 64

@@ -14,10 +14,10 @@ use manyply_common::Interval;
 use memmap2::{MmapMut, MmapRaw};
 
 pub(crate) use entry::Entry;
-pub(crate) use key::TableKey;
+pub(crate) use key::{TableKey, digest};
 pub(crate) use salts::Salts;
-pub use share::SHARED_ENTRY_BYTES;
 pub(crate) use share::encode;
+pub use share::{SHARED_ENTRY_BYTES, distil, keep_costly};
 
 /// A short search uses only this much, in small pages, and never pays for touching the rest.
 const STARTING_BYTES: usize = 4 << 20;

@@ -15,7 +15,48 @@ fn decode(bytes: &[u8; SHARED_ENTRY_BYTES]) -> (TableKey, Entry) {
     (TableKey { place, check }, Entry(entry))
 }
 
+/// Appends to `out` those of `entries` that cost about `least_nodes` or more.
+pub fn keep_costly(entries: &[u8], least_nodes: u64, out: &mut Vec<u8>) {
+    let least = least_nodes.max(1).ilog2();
+    let entries = entries.as_chunks().0.iter();
+    entries
+        .filter(|bytes| u32::from(decode(bytes).1.work()) >= least)
+        .for_each(|bytes| out.extend(bytes));
+}
+
+/// At most `most` of `entries`: the costliest, with those of one position merged, and then the
+/// newest, which lie round the line that was being searched. Tables should take them in this order.
+pub fn distil(entries: &[u8], most: usize) -> Vec<u8> {
+    let entries = entries.as_chunks().0;
+    let (older, newest) = entries.split_at(entries.len().saturating_sub(most / 4));
+    let mut kept: Vec<_> = older.iter().map(decode).collect();
+    let name = |&(key, entry): &(TableKey, Entry)| (key.place, key.check, entry.depth());
+    kept.sort_by_key(name);
+    kept.dedup_by(|later, earlier| {
+        let is_same = name(later) == name(earlier);
+        if is_same {
+            earlier.1 = later.1.merged(earlier.1);
+        }
+        is_same
+    });
+    kept.sort_by_key(|(_, entry)| entry.work());
+    let mut bytes = Vec::new();
+    for &(key, entry) in &kept[kept.len().saturating_sub(most - newest.len())..] {
+        encode(key, entry, &mut bytes);
+    }
+    bytes.extend(newest.as_flattened());
+    bytes
+}
+
 impl Table {
+    /// Stores the entries of a journal, in the whole table: growing later would lose them.
+    pub fn restore(&self, bytes: &[u8]) {
+        if !bytes.is_empty() {
+            self.grow();
+            self.absorb(bytes);
+        }
+    }
+
     /// Stores entries that another table has shared.
     pub fn absorb(&self, bytes: &[u8]) {
         for batch in bytes.as_chunks().0.chunks(16) {
@@ -33,5 +74,27 @@ impl Table {
         let slots = self.bucket(key).0.iter().map(super::Slot::read);
         let own = slots.filter(|&(check, entry)| check == key.check && entry.depth() > 0);
         own.map(|(_, entry)| entry).max_by_key(|entry| (entry.depth() == depth, entry.depth()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use manyply_common::{Interval, Score};
+
+    use super::*;
+
+    #[test]
+    fn distilling_merges_bounds_and_keeps_the_costliest_and_the_newest() {
+        let (zero, mut bytes) = (Score::DRAW, Vec::new());
+        let mut add = |key, bounds, work: u32| {
+            encode(TableKey::new(key), Entry::new(bounds, 9, None, 1 << work), &mut bytes);
+        };
+        add(1, Interval::at_least(zero), 30);
+        (2..10).for_each(|key| add(key, Interval::at_least(zero), key as u32));
+        add(1, Interval::at_most(zero), 3);
+        add(10, Interval::at_least(zero), 1);
+        let kept: Vec<_> = distil(&bytes, 4).as_chunks().0.iter().map(decode).collect();
+        assert!(kept.iter().map(|(key, _)| *key).eq([8, 9, 1, 10].map(TableKey::new)));
+        assert_eq!(kept[2].1.bounds(), Interval::exactly(zero));
     }
 }

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use std::{fmt, io, thread};
 
+use manyply_manager::Journal;
 use manyply_proto::KEEPALIVE;
 use manyply_proto::launch::order::Order;
 use manyply_proto::launch::roll_server::{self, RollServer};
@@ -145,7 +146,12 @@ impl Ranks {
     }
 
     /// Starts a manager here, and the workers of `shares` on as many of the first ranks.
-    pub fn start(&self, registry: &Registry, shares: Vec<Share>) -> Result<Spawned, SearchError> {
+    pub fn start(
+        &self,
+        registry: &Registry,
+        shares: Vec<Share>,
+        journal: Option<Arc<Journal>>,
+    ) -> Result<Spawned, SearchError> {
         let workers = shares.iter().map(|share| share.workers).sum();
         // The standby is like one of this rank's workers.
         let Share { threads, table_bytes, .. } = shares[0];
@@ -153,7 +159,13 @@ impl Ranks {
             interface: self.interface,
             posts: self.roll.lines().into_iter().zip(shares).collect(),
         };
-        Spawned::start_at(Box::new(site), registry, Shape::cluster(workers, threads), table_bytes)
+        Spawned::start_at(
+            Box::new(site),
+            registry,
+            Shape::cluster(workers, threads),
+            table_bytes,
+            journal,
+        )
     }
 }
 

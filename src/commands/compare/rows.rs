@@ -150,9 +150,9 @@ impl RowOptions {
         hash: usize,
     ) -> Result<Box<dyn Backend>, SearchError> {
         if let Some(ranks) = self.ranks.as_ref().filter(|_| setup.partition.is_some()) {
-            return Ok(Box::new(ranks.start(registry, Roster::row(setup, hash))?));
+            return Ok(Box::new(ranks.start(registry, Roster::row(setup, hash), None)?));
         } else if setup.place != Place::Remote {
-            return placement::open(registry, setup.shape, hash);
+            return placement::open(registry, setup.shape, hash, None);
         }
         let mut remote = self.connect()?;
         remote.limit_workers(setup.shape.workers);

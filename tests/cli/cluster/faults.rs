@@ -1,14 +1,18 @@
 //! Peers of a running manager that die, hang or fall silent.
 
+use std::fs;
 use std::io::Write;
 use std::process::Stdio;
 use std::thread;
+use std::time::Instant;
 
 use manyply_proto::KEEPALIVE;
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::rig::{OWN_CORES, Port, Process, SMALL, assert_every_depth_exact, sequential};
+use super::rig::{
+    OWN_CORES, Port, Process, SMALL, assert_every_depth_exact, patiently, sequential,
+};
 use crate::support::{assert_fields, manyply};
 
 const SEARCH: &str = "search connect4 --position 4453";
@@ -27,6 +31,18 @@ fn workers_come_and_go_in_one_search() {
         workers.remove(0);
     }
     client.await_depth(15);
+    assert_every_depth_exact(SEARCH, &client.interrupt().stdout);
+}
+
+#[test]
+fn the_manager_goes_on_alone_once_every_worker_is_killed() {
+    let port = Port::reserve();
+    let (_manager, workers) = port.cluster(3);
+    let client = Process::start(&port.client(&format!("{SEARCH} --depth 255")));
+    client.await_depth(12);
+    drop(workers);
+    client.await_log(OWN_CORES, 1);
+    client.await_depth(16);
     assert_every_depth_exact(SEARCH, &client.interrupt().stdout);
 }
 
@@ -65,6 +81,32 @@ fn a_worker_that_hangs_is_dropped_and_may_come_back() {
     manager.await_log("worker left", 1);
     workers[0].signal(Signal::CONT);
     manager.await_log("worker joined", 3);
+}
+
+/// The processor time of a process, in clock ticks.
+fn ticks(process: &Process) -> u64 {
+    let stat = fs::read_to_string(format!("/proc/{}/stat", process.child.id())).unwrap();
+    stat.rsplit_once(") ").unwrap().1.split(' ').nth(11).unwrap().parse().unwrap()
+}
+
+/// It prints the times, which the simulator's tests hold to their limits.
+#[test]
+#[ignore = "slow"]
+fn the_job_of_a_killed_or_frozen_worker_runs_elsewhere() {
+    for signal in [Signal::KILL, Signal::STOP] {
+        let port = Port::reserve();
+        let (_manager, mut workers) = port.cluster(2);
+        // The capture is forced, so there is one endless job.
+        let search = "search checkers --moves '11-15 22-18' --depth 60 --no-deepening";
+        let _client = Process::start(&port.client(&format!("{search} --partition root")));
+        let holder = patiently(|| workers.iter().position(|worker| ticks(worker) > 30));
+        let holder = workers.remove(holder.expect("a worker that searches"));
+        let (before, start) = (ticks(&workers[0]), Instant::now());
+        assert!(before < 20, "the other worker was not idle");
+        holder.signal(signal);
+        patiently(|| (ticks(&workers[0]) >= before + 3).then_some(())).expect("the job moves");
+        println!("{signal:?}: the job runs elsewhere after {:.2?}", start.elapsed());
+    }
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod deploy;
 mod detached;
 mod exact;
 mod faults;
+mod journal;
 mod launch;
 mod rig;
 mod scale;

@@ -1,0 +1,87 @@
+//! Small searches, with plain negamax's answer at every depth.
+
+use std::sync::LazyLock;
+
+use manyply_common::{Report, Score, Seeded};
+use manyply_search::{AnyGame, Goal, Record, Registry, Request, check, oracle};
+
+pub static GAMES: LazyLock<Registry> = LazyLock::new(manyply_boards::games);
+
+/// A game, the random moves to play from its start, and a depth. With none, it is solved.
+const KINDS: [(&str, usize, Option<u32>); 9] = [
+    ("synthetic,width=4,height=12,spread=2,order=0.3", 2, Some(7)),
+    ("connect4", 8, Some(6)),
+    ("checkers:6x6,limit=6", 6, Some(8)),
+    ("chess", 2, Some(3)),
+    ("mnk:5x4,k=4", 7, Some(4)),
+    ("synthetic,width=3,height=10,spread=3,order=0.2", 1, None),
+    ("connect4:4x4", 5, None),
+    ("mnk:4x3,k=3", 3, None),
+    ("treblecross:12", 1, None),
+];
+
+pub struct Case {
+    pub record: Record,
+    /// The game and its fingerprint.
+    pub game: (AnyGame, u64),
+    pub depth: Option<u32>,
+    /// Each root move's value, at each depth or at the end.
+    values: Vec<Vec<Score>>,
+}
+
+pub static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
+    let mut random = Seeded::new(1);
+    let kinds = KINDS.iter().flat_map(|kind| [kind; 3]);
+    kinds.map(|&(game, plies, depth)| Case::new(game, plies, depth, &mut random)).collect()
+});
+
+impl Case {
+    pub fn new(game: &str, plies: usize, depth: Option<u32>, random: &mut Seeded) -> Self {
+        let game = GAMES.open(game).unwrap();
+        let mut record = Record::new(&game);
+        for _ in 0..plies {
+            let mut next = record.clone();
+            next.play_index(random.below(record.position().move_count()));
+            if next.final_score().is_none() {
+                record = next;
+            }
+        }
+        let depths = depth.map_or(255..=255, |depth| 1..=depth);
+        let values = depths.map(|depth| oracle::move_values(&record, depth)).collect();
+        Self { record, game: (game.clone(), check::fingerprint(&game)), depth, values }
+    }
+
+    pub fn request(&self) -> Request {
+        match self.depth {
+            Some(depth) => Request::search(self.record.clone()).depth(depth),
+            None => Request::solve(self.record.clone()),
+        }
+    }
+
+    /// Panics unless the report of a finished depth has the oracle's score and move.
+    pub fn verify(&self, request: &Request, report: &Report) {
+        let values = &self.values[self.depth.map_or(0, |_| report.depth as usize - 1)];
+        let weak = request.options.goal == Goal::Weak;
+        let scores: Vec<_> = values
+            .iter()
+            .map(|value| if weak { value.get().signum() } else { value.get() })
+            .collect();
+        let best = scores.iter().copied().max();
+        let first = scores.iter().position(|&score| Some(score) == best).unwrap();
+        let best_move = self.record.position().move_text(first);
+        assert_eq!((report.score.map(Score::get), report.best_move()), (best, Some(&*best_move)));
+        self.record.clone().play(&report.pv.join(" ")).unwrap();
+        if request.options.all_moves {
+            let exact = report.moves.iter().filter_map(|mv| mv.bounds.exact());
+            assert_eq!(exact.map(Score::get).collect::<Vec<_>>(), scores);
+        }
+    }
+
+    /// The same for a search's result, which must also be as deep as was asked.
+    pub fn verify_result(&self, request: &Request, report: &Report) {
+        self.verify(request, report);
+        let is_decided = report.plies().is_some_and(|plies| plies <= report.depth);
+        assert!(report.complete);
+        assert!(self.depth.is_none_or(|depth| depth == report.depth) || is_decided);
+    }
+}

@@ -1,0 +1,258 @@
+//! The journal: the finished work of searches, and the searches that no client holds, on disk.
+//!
+//! Its contents are also in memory, and a thread of its own does the writing, so a slow or full disk
+//! never holds a search up.
+
+mod contents;
+mod disk;
+mod format;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Condvar, Mutex};
+use std::thread::{self, JoinHandle};
+
+use manyply_common::text::quoted;
+use manyply_search::checkpoint::{self, Checkpoint, Keeper};
+use manyply_search::pool::lock;
+use manyply_search::{Goal, Registry, Request, check};
+
+use crate::SearchId;
+use contents::Contents;
+use disk::Disk;
+use format::{Change, Forget, Work};
+pub(crate) use format::{Detached, Ending};
+
+/// Past this many bytes that wait for the disk, they are dropped and the journal is written anew.
+const BACKLOG_BYTES: usize = 64 << 20;
+
+/// Why a journal is not this build's.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Foreign {
+    /// It is some other file.
+    #[error("is not a manyply journal")]
+    File,
+    /// It has this version.
+    #[error("has version {0}, and this build reads only version {version}", version = format::VERSION)]
+    Newer(u32),
+    /// Its table entries are laid out differently.
+    #[error("was written by a build with other tables")]
+    Tables,
+    /// It holds work on this game, which is unknown or has another fingerprint.
+    #[error("was written by a build with other rules or another evaluation for {}", quoted(.0))]
+    Game(String),
+}
+
+/// Why a journal cannot be opened.
+#[derive(Debug, thiserror::Error)]
+pub enum JournalError {
+    /// The file is not this build's.
+    #[error("'{}' {}; it is left untouched, so give --journal another directory", .0.display(), .1)]
+    Foreign(PathBuf, Foreign),
+    /// Another process holds the directory.
+    #[error("another process is using the journal '{}'; each needs a directory of its own", .0.display())]
+    InUse(PathBuf),
+    /// The system refused.
+    #[error("cannot open the journal '{}': {}", .0.display(), .1)]
+    System(PathBuf, io::Error),
+}
+
+/// What is kept of a search once it is complete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Retention {
+    /// Its answer, so that a command that is run again skips the positions that it has finished.
+    Answer,
+    /// Nothing, so that a service searches each request that it is given.
+    Nothing,
+}
+
+#[derive(Default)]
+struct State {
+    contents: Contents,
+    /// The frames that the file lacks.
+    unwritten: Vec<u8>,
+    /// Frames have been lost on the way to the file.
+    stale: bool,
+    /// Each is called once all that came before it is on the disk, or has failed to get there.
+    waiters: Vec<Box<dyn FnOnce() + Send>>,
+    closing: bool,
+}
+
+#[derive(Default)]
+struct Shared {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+impl Shared {
+    fn update(&self, update: impl FnOnce(&mut State)) {
+        update(&mut lock(&self.state));
+        self.changed.notify_one();
+    }
+
+    fn record(&self, change: Change) {
+        self.update(|state| {
+            if state.unwritten.len() > BACKLOG_BYTES {
+                (state.unwritten, state.stale) = (Vec::new(), true);
+            }
+            state.contents.apply(format::write(change, &mut state.unwritten));
+        });
+    }
+}
+
+/// See the module's description. Dropping it waits until all is written.
+pub struct Journal {
+    shared: Arc<Shared>,
+    retention: Retention,
+    writer: Option<JoinHandle<()>>,
+}
+
+impl Journal {
+    /// Opens or creates the journal in `directory`, for the games of `registry`. `warn` is told of
+    /// damage, and of writes that fail.
+    pub fn open(
+        directory: &Path,
+        registry: &Registry,
+        retention: Retention,
+        warn: Box<dyn Fn(String) + Send>,
+    ) -> Result<Self, JournalError> {
+        let (disk, contents, stale) = Disk::open(directory, registry, warn)?;
+        let mut journal = Self::holding(contents, retention);
+        lock(&journal.shared.state).stale = stale;
+        let shared = Arc::clone(&journal.shared);
+        let writer = thread::Builder::new().name("journal".to_owned());
+        let writer = writer.spawn(move || disk.keep_up(&shared));
+        journal.writer =
+            Some(writer.map_err(|error| JournalError::System(directory.into(), error))?);
+        Ok(journal)
+    }
+
+    /// The journal with these `bytes`, for a caller that is its own disk. Returns it with the
+    /// bytes of a compacted file, to which [`Self::take_frames`] adds.
+    pub fn read(bytes: &[u8], retention: Retention) -> Result<(Self, Vec<u8>), Foreign> {
+        format::check_header(bytes)?;
+        let mut contents = Contents::default();
+        format::read(bytes, |change| contents.apply(change));
+        let snapshot = contents.snapshot();
+        Ok((Self::holding(contents, retention), snapshot))
+    }
+
+    /// What is to be appended to the bytes of a journal from [`Self::read`].
+    pub fn take_frames(&self) -> Vec<u8> {
+        std::mem::take(&mut lock(&self.shared.state).unwritten)
+    }
+
+    fn holding(contents: Contents, retention: Retention) -> Self {
+        let state = Mutex::new(State { contents, ..State::default() });
+        Self {
+            shared: Arc::new(Shared { state, changed: Condvar::new() }),
+            retention,
+            writer: None,
+        }
+    }
+
+    /// The keeper of the work on `request`, whose game has this `fingerprint`. That work counts
+    /// against the limits of the `detached` search, if it is one.
+    pub fn keeper(
+        &self,
+        request: &Request,
+        fingerprint: u64,
+        detached: Option<SearchId>,
+    ) -> Arc<dyn Keeper> {
+        let heading = Work {
+            subject: checkpoint::subject(request).to_le_bytes().to_vec(),
+            game: request.record.game().name().to_owned(),
+            fingerprint,
+            search: detached.unwrap_or(0),
+            ..Work::default()
+        };
+        *lock(&self.shared.state).contents.readers.entry(heading.subject.clone()).or_default() += 1;
+        let options = &request.options;
+        let may_go_on = options.goal == Goal::Search
+            && (options.time_limit().is_some() || options.nodes.is_some());
+        let (shared, retention) = (Arc::clone(&self.shared), self.retention);
+        Arc::new(Page { shared, heading, retention, may_go_on })
+    }
+
+    /// The detached searches: those that are over, oldest first, and then the others.
+    pub(crate) fn detached(&self) -> Vec<Detached> {
+        lock(&self.shared.state).contents.searches().cloned().collect()
+    }
+
+    /// Records a detached search, or its end.
+    pub(crate) fn note(&self, search: Detached) {
+        self.shared.record(Change::Detached(Box::new(search)));
+    }
+
+    /// Calls `then` once all that is recorded is on the disk, or has failed to get there.
+    pub(crate) fn once_written(&self, then: impl FnOnce() + Send + 'static) {
+        self.shared.update(|state| state.waiters.push(Box::new(then)));
+    }
+}
+
+impl Drop for Journal {
+    fn drop(&mut self) {
+        self.shared.update(|state| state.closing = true);
+        _ = self.writer.take().map(JoinHandle::join);
+    }
+}
+
+fn check_games(contents: &Contents, registry: &Registry) -> Result<(), Foreign> {
+    contents.games().collect::<BTreeSet<_>>().into_iter().try_for_each(|(name, fingerprint)| {
+        let is_ours =
+            registry.open(name).is_ok_and(|game| check::fingerprint(&game) == fingerprint);
+        is_ours.then_some(()).ok_or_else(|| Foreign::Game(name.to_owned()))
+    })
+}
+
+/// One search's view of the journal.
+struct Page {
+    shared: Arc<Shared>,
+    heading: Work,
+    retention: Retention,
+    /// It can be complete at a limit, and the same request would then search deeper.
+    may_go_on: bool,
+}
+
+impl Page {
+    fn forget(&self, keep_proofs: bool) {
+        let subject = self.heading.subject.clone();
+        self.shared.record(Change::Forget(Forget { subject, keep_proofs }));
+    }
+}
+
+impl Keeper for Page {
+    fn saved(&self) -> Checkpoint {
+        let state = lock(&self.shared.state);
+        state.contents.work(&self.heading.subject).map(Work::checkpoint).unwrap_or_default()
+    }
+
+    fn add(&self, work: Checkpoint) {
+        self.shared.record(Change::Work(self.heading.with(work)));
+    }
+
+    fn complete(&self) {
+        let is_shared = lock(&self.shared.state).contents.readers[&self.heading.subject] > 1;
+        match self.retention {
+            _ if is_shared => {}
+            Retention::Answer if self.may_go_on => {}
+            retention => self.forget(retention == Retention::Answer),
+        }
+    }
+
+    fn discard(&self) {
+        self.forget(false);
+    }
+}
+
+impl Drop for Page {
+    fn drop(&mut self) {
+        let readers = &mut lock(&self.shared.state).contents.readers;
+        if let Some(count) = readers.remove(&self.heading.subject).filter(|&count| count > 1) {
+            readers.insert(self.heading.subject.clone(), count - 1);
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Detached searches, as the journal keeps them from one run of a manager to the next.
+
+use std::time::Duration;
+
+use manyply_common::InputError;
+use manyply_proto::v1;
+use manyply_search::Registry;
+use tonic::Status;
+
+use super::book::{Entry, Order};
+use crate::SearchId;
+use crate::journal::{Detached, Ending};
+
+/// The record of a search that has just been submitted, or has just ended with `result`.
+pub(super) fn record(
+    id: SearchId,
+    entry: &Entry,
+    result: Option<&Result<v1::SearchResult, Status>>,
+) -> Detached {
+    let ending = result.map(|result| match result {
+        Ok(result) => Ending::Result(Box::new(result.clone())),
+        Err(status) => Ending::Failure(status.message().to_owned()),
+    });
+    let was_refused = |result: &Result<_, Status>| {
+        result.as_ref().is_err_and(|status| status.code() == tonic::Code::Cancelled)
+    };
+    let cancelled = entry.cancelled || result.is_some_and(was_refused);
+    Detached { id, request: entry.wire.clone(), cancelled, ending, ..Detached::default() }
+}
+
+/// The search of a record: one that is over, or one that waits with what is left of its limits.
+pub(super) fn entry(search: Detached, registry: &Registry) -> Entry {
+    let Detached { request: wire, nodes, nanos, cancelled, ending, .. } = search;
+    let status = if cancelled { Status::cancelled } else { Status::aborted };
+    let result = match ending {
+        Some(Ending::Result(result)) => Ok(*result),
+        Some(Ending::Failure(reason)) => Err(status(reason)),
+        None => match remainder(wire.clone(), registry, nodes, Duration::from_nanos(nanos)) {
+            Ok(order) => return Entry::new(order, true),
+            Err(error) => Err(status(format!("it cannot be resumed: {error}"))),
+        },
+    };
+    Entry::over(wire, cancelled, result)
+}
+
+fn remainder(
+    wire: v1::SearchRequest,
+    registry: &Registry,
+    nodes: u64,
+    time: Duration,
+) -> Result<Order, InputError> {
+    let mut order = Order::read(wire, registry)?;
+    let options = &mut order.request.options;
+    options.time = options.time_limit().map(|limit| limit.saturating_sub(time));
+    options.nodes = options.nodes.map(|limit| limit.saturating_sub(nodes));
+    Ok(order)
+}
