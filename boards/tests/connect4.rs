@@ -190,6 +190,8 @@ fn plain_arrays_agree_on_moves_endings_and_texts() {
 struct Solver<'a, G> {
     game: &'a G,
     values: HashMap<Naive, Score>,
+    /// The value of each solving key.
+    by_key: HashMap<u128, Score>,
     /// How often the rule of answering on top proved a draw at best, and a loss.
     proofs: [usize; 2],
 }
@@ -218,6 +220,9 @@ impl<G: Game> Solver<'_, G> {
         game.shortlist(position, board.empty_cells() as u32, &mut moves);
         let kept = columns(game, position, &moves).into_iter().map(|column| by_column[column]);
         assert_eq!(kept.max(), Some(value), "{}", board.text());
+        if let Some(key) = game.solving_key(position) {
+            assert_eq!(*self.by_key.entry(key).or_insert(value), value, "{}", board.text());
+        }
 
         if plain.is_none() && board.empty_cells() >= 4 && !upper.is_win() {
             self.proofs[usize::from(upper.is_loss())] += 1;
@@ -230,7 +235,8 @@ impl<G: Game> Solver<'_, G> {
 /// Solves all that follows from `rounds` positions with `cells` empty cells.
 fn check_late_positions(game: &impl Game, empty: &Naive, rounds: usize, cells: usize) {
     let mut random = Seeded::new(2);
-    let mut solver = Solver { game, values: HashMap::new(), proofs: [0; 2] };
+    let mut solver =
+        Solver { game, values: HashMap::new(), by_key: HashMap::new(), proofs: [0; 2] };
     for _ in 0..rounds {
         let board = empty.filled(cells, &mut random);
         solver.value(&board, &game.parse_position(&board.text()).unwrap());

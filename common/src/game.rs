@@ -109,6 +109,9 @@ pub trait Game: Send + Sync + Sized + 'static {
     /// Whether moves that caused cutoffs elsewhere go first among those of equal
     /// [`Self::priority`]. Turn it off where the game's own order is better.
     const LEARN_ORDER: bool = true;
+    /// Whether a solve plays all of a position's moves, and looks for a cutoff in their
+    /// [`Self::bounds`] and table entries, before it searches any. It pays where moves are few.
+    const LOOK_AHEAD: bool = false;
 
     /// The canonical game string, with every parameter that is not at its default.
     fn name(&self) -> String;
@@ -271,6 +274,20 @@ pub trait Game: Send + Sync + Sized + 'static {
     #[inline]
     fn bounds(&self, _position: &Self::Position) -> Interval {
         Interval::ANY
+    }
+
+    /// Takes the place of [`Self::key`] in the table where the depth covers [`Self::plies_left`].
+    /// Positions may share it if they have the same true value and `plies_left`, as mirror images
+    /// do. `None` keeps a position out of the table, where it is cheaper to search than to look up.
+    #[inline]
+    fn solving_key(&self, position: &Self::Position) -> Option<u128> {
+        Some(self.key(position))
+    }
+
+    /// Takes the place of [`Self::priority`] where a solve uses [`Self::LOOK_AHEAD`].
+    #[inline]
+    fn solving_priority(&self, position: &Self::Position, mv: Self::Move) -> i32 {
+        self.priority(position, mv)
     }
 
     /// About how many nanoseconds a node of the search takes on one core. Only the simulator uses it.

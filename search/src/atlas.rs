@@ -7,7 +7,7 @@ use manyply_common::{Interval, MOVE_IDS, Score, Switch};
 
 use crate::AnyPosition;
 use crate::pool::Problem;
-use crate::rules::UNFINISHED;
+use crate::rules::{Horizon, UNFINISHED};
 use crate::table::{Entry, Salts, Table, TableKey, encode};
 
 /// A position below the root, as far as its value depends on how it was reached.
@@ -73,8 +73,9 @@ impl Atlas {
         if depth == 0 {
             return Sighting { bounds: UNFINISHED, is_over: false, cost: Some((1, 0)) };
         }
-        let (depth, mut bounds) = position.erased().horizon(depth, self.prunes());
-        let entry = self.table.entry(self.key(spot, depth), depth);
+        let Horizon { depth, known: mut bounds, .. } =
+            position.erased().horizon(depth, self.prunes());
+        let entry = self.table.entry(self.place(spot, depth).0, depth);
         if let Some(entry) = entry.filter(|entry| entry.depth() == depth) {
             bounds = bounds.intersect(entry.bounds()).unwrap_or(bounds);
         }
@@ -86,15 +87,15 @@ impl Atlas {
     /// The moves worth searching at a spot that is not over: the table's first, then by priority.
     pub fn moves(&self, spot: &Spot, depth: u8) -> Vec<u16> {
         let position = &spot.position;
-        let depth = position.erased().horizon(depth, false).0;
+        let Horizon { depth, is_final, .. } = position.erased().horizon(depth, false);
         let mut moves: Vec<_> = if self.prunes() {
             position.erased().shortlist(depth.into()).into_iter().flatten().collect()
         } else {
             (0..position.move_count()).collect()
         };
-        let best = self.table.probe(self.key(spot, depth), depth).best;
+        let best = self.table.probe(self.place(spot, depth).0, depth).best;
         moves.sort_by_cached_key(|&index| {
-            Reverse((Some(id_of(spot, index)) == best, position.priority(index)))
+            Reverse((Some(id_of(spot, index)) == best, position.urgency(index, is_final)))
         });
         moves.into_iter().map(|index| index as u16).collect()
     }
@@ -109,17 +110,16 @@ impl Atlas {
         nodes: u64,
         shared: &mut Vec<u8>,
     ) {
-        let depth = spot.position.erased().horizon(depth, false).0;
+        let (key, depth) = self.place(spot, depth);
         let entry = Entry::new(bounds, depth, best.map(|index| id_of(spot, index.into())), nodes);
-        self.table.store(self.key(spot, depth), entry);
-        encode(self.key(spot, depth), entry, shared);
+        self.table.store(key, entry);
+        encode(key, entry, shared);
     }
 
     /// Adds the spot's entry, if it has one, to the entries to share.
     pub fn export(&self, spot: &Spot, depth: u8, shared: &mut Vec<u8>) {
         if depth > 0 && spot.position.final_score().is_none() {
-            let depth = spot.position.erased().horizon(depth, false).0;
-            let key = self.key(spot, depth);
+            let (key, depth) = self.place(spot, depth);
             self.table.entry(key, depth).into_iter().for_each(|entry| encode(key, entry, shared));
         }
     }
@@ -128,8 +128,15 @@ impl Atlas {
         !self.problem.switches.has(Switch::NoPruning)
     }
 
-    fn key(&self, spot: &Spot, depth: u8) -> TableKey {
-        self.salts.key(spot.position.key(), spot.position.clock(), depth, spot.repeats)
+    /// The key and the depth of a spot's entry. The top of a tree is worth storing whatever the game
+    /// says, so a position with no solving key keeps its usual one.
+    fn place(&self, spot: &Spot, depth: u8) -> (TableKey, u8) {
+        let position = &spot.position;
+        let mut horizon = position.erased().horizon(depth, false);
+        let solving = horizon.is_final.then(|| position.erased().solving_key()).flatten();
+        horizon.is_final = solving.is_some();
+        let key = solving.unwrap_or_else(|| position.key());
+        (self.salts.key(key, position.clock(), horizon, spot.repeats), horizon.depth)
     }
 }
 

@@ -6,9 +6,7 @@ use std::fmt;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use manyply_common::{
-    Clock, Game, InputError, Interval, Kernel, Mapping, Restriction, Sample, Score, text,
-};
+use manyply_common::{Clock, Game, InputError, Kernel, Mapping, Restriction, Sample, Score, text};
 
 use crate::batch::{Batch, TypedBatch};
 use crate::check::Inspect;
@@ -16,7 +14,7 @@ use crate::node::Walker;
 use crate::oracle::Negamax;
 use crate::perft;
 use crate::pool::Crew;
-use crate::rules::{after, final_score, horizon, legal_moves};
+use crate::rules::{Horizon, after, final_score, horizon, legal_moves};
 use manyply_common::stats::ThreadStats;
 
 /// Any game, together with the search compiled for it.
@@ -141,6 +139,11 @@ impl AnyPosition {
         self.0.priority(index)
     }
 
+    /// A move's priority, or its solving priority where the depth `is_final`.
+    pub(crate) fn urgency(&self, index: usize, is_final: bool) -> i32 {
+        if is_final { self.0.solving_priority(index) } else { self.0.priority(index) }
+    }
+
     /// The index of the move that `text` names.
     pub fn parse_move(&self, text: &str) -> Result<usize, InputError> {
         self.0.parse_move(text)
@@ -209,7 +212,9 @@ pub(crate) trait ErasedPosition: Inspect + Send + Sync {
     fn pack(&self, words: &mut Vec<u32>);
     fn batch(&self) -> Box<dyn Batch>;
     fn oracle(&self, repetitions: &[u128], depth: u32) -> Vec<Score>;
-    fn horizon(&self, depth: u8, shortcuts: bool) -> (u8, Interval);
+    fn horizon(&self, depth: u8, shortcuts: bool) -> Horizon;
+    fn solving_key(&self) -> Option<u128>;
+    fn solving_priority(&self, index: usize) -> i32;
     /// Runs one thread of a crew whose root this is.
     fn work(&self, crew: &Crew, thread: usize) -> ThreadStats;
 }
@@ -355,8 +360,16 @@ impl<G: Game> ErasedPosition for Typed<G> {
         Box::new(TypedBatch { rules, positions })
     }
 
-    fn horizon(&self, depth: u8, shortcuts: bool) -> (u8, Interval) {
+    fn horizon(&self, depth: u8, shortcuts: bool) -> Horizon {
         horizon(&self.rules.game, &self.position, depth, shortcuts)
+    }
+
+    fn solving_key(&self) -> Option<u128> {
+        self.rules.game.solving_key(&self.position)
+    }
+
+    fn solving_priority(&self, index: usize) -> i32 {
+        self.rules.game.solving_priority(&self.position, self.moves()[index])
     }
 
     fn work(&self, crew: &Crew, thread: usize) -> ThreadStats {

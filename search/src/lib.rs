@@ -9,6 +9,7 @@ pub mod check;
 pub mod checkpoint;
 pub mod counting;
 mod erased;
+mod isa;
 mod local;
 pub mod machine;
 mod node;

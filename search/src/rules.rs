@@ -5,15 +5,26 @@ use manyply_common::{Game, Interval, Score};
 /// A game that is not over lasts at least one more ply.
 pub(crate) const UNFINISHED: Interval = Interval::new(Score::loss_in(1), Score::win_in(1));
 
-/// For a position that is not over: `depth` (1 or more) cut down to the plies that the game has
-/// left, and what the game proves at that depth without search, if its `shortcuts` may be used.
+/// How far the search of a position goes, and what is known without it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Horizon {
+    /// The depth, cut down to the plies that the game has left.
+    pub depth: u8,
+    /// The depth covers the game, so the value is the true one.
+    pub is_final: bool,
+    /// Proven bounds on the value at that depth.
+    pub known: Interval,
+}
+
+/// The horizon of a position that is not over, at a `depth` of 1 or more. The game proves something
+/// only if its `shortcuts` may be used.
 #[inline(always)]
 pub(crate) fn horizon<G: Game>(
     game: &G,
     position: &G::Position,
     depth: u8,
     shortcuts: bool,
-) -> (u8, Interval) {
+) -> Horizon {
     let to_the_end = game.plies_left(position).filter(|&plies| plies <= depth.into());
     let depth = to_the_end.map_or(depth, |plies| plies.max(1) as u8);
     let within_reach = |score: &Score| score.plies().is_some_and(|plies| plies <= depth.into());
@@ -26,7 +37,7 @@ pub(crate) fn horizon<G: Game>(
     } else {
         UNFINISHED
     };
-    (depth, known)
+    Horizon { depth, is_final: to_the_end.is_some(), known }
 }
 
 /// Calls `visit` on the position after `mv`, and leaves `position` as it was.

@@ -10,7 +10,6 @@ pub trait Bits:
     + Send
     + Sync
     + 'static
-    + From<u8>
     + Into<u128>
     + Add<Output = Self>
     + Sub<Output = Self>
@@ -26,6 +25,9 @@ pub trait Bits:
     /// The bits in the word.
     const BITS: u32;
 
+    /// These cells, of the lowest 64.
+    fn from_word(cells: u64) -> Self;
+
     /// The number of cells.
     fn count(self) -> i32;
 
@@ -35,7 +37,7 @@ pub trait Bits:
     /// Only the cell with this number.
     #[inline(always)]
     fn cell(number: u32) -> Self {
-        Self::from(1) << number
+        Self::from_word(1) << number
     }
 
     /// Whether there is a cell.
@@ -47,7 +49,7 @@ pub trait Bits:
     /// Whether there is more than one cell.
     #[inline(always)]
     fn several(self) -> bool {
-        self.any() && (self & (self - Self::from(1))).any()
+        self.any() && (self & (self - Self::from_word(1))).any()
     }
 }
 
@@ -56,6 +58,11 @@ macro_rules! bits {
         impl Bits for $word {
             const NONE: Self = 0;
             const BITS: u32 = <$word>::BITS;
+
+            #[inline(always)]
+            fn from_word(cells: u64) -> Self {
+                cells.into()
+            }
 
             #[inline(always)]
             fn count(self) -> i32 {

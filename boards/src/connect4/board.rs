@@ -2,20 +2,25 @@
 
 use super::bits::Bits;
 
-/// A Connect Four board in the word `B`. A `FIXED` one is 7x6, so that its shifts are constants.
+/// The lowest cell of each column of 7x6.
+const STANDARD_BOTTOM: u64 = 0x0408_1020_4081;
+
+/// A Connect Four board in the word `B`. A `FIXED` one is 7x6, so that its masks and shifts are constants.
 #[derive(Clone, Debug)]
 pub struct Connect4<B, const FIXED: bool = false> {
     pub(super) width: u32,
     pub(super) height: u32,
     /// The lowest cell of each column.
-    pub(super) bottom: B,
-    pub(super) cells: B,
+    bottom: B,
+    cells: B,
     /// Rows 1, 3, 5…, where the first player's threats count when the board fills up.
-    pub(super) odd_rows: B,
+    odd_rows: B,
     /// Each column's number and cells, from the centre outwards.
     pub(super) order: Vec<(u8, B)>,
     /// How many lines of four pass through each cell.
     pub(super) lines: [u8; 128],
+    /// How much a solve likes each cell: for its lines, for being high, and not at the side.
+    pub(super) appeal: [i16; 128],
 }
 
 /// The stones, with what the search asks about them at every node.
@@ -53,6 +58,11 @@ impl<B: Bits, const FIXED: bool> Connect4<B, FIXED> {
                 }
             }
         }
+        let appeal = std::array::from_fn(|bit| {
+            let (column, row) = (bit as u32 / (height + 1), bit as u32 % (height + 1));
+            let is_side = column == 0 || column == width - 1;
+            3 * i16::from(lines[bit]) + 7 * row as i16 - 15 * i16::from(is_side)
+        });
         Self {
             width,
             height,
@@ -61,6 +71,7 @@ impl<B: Bits, const FIXED: bool> Connect4<B, FIXED> {
             odd_rows: (0..height).step_by(2).fold(B::NONE, |cells, number| cells | row(number)),
             order,
             lines,
+            appeal,
         }
     }
 
@@ -71,6 +82,26 @@ impl<B: Bits, const FIXED: bool> Connect4<B, FIXED> {
     }
 
     #[inline(always)]
+    pub(super) fn bottom(&self) -> B {
+        if FIXED { B::from_word(STANDARD_BOTTOM) } else { self.bottom }
+    }
+
+    #[inline(always)]
+    pub(super) fn cells(&self) -> B {
+        if FIXED { B::from_word(STANDARD_BOTTOM * 0b11_1111) } else { self.cells }
+    }
+
+    #[inline(always)]
+    pub(super) fn odd_rows(&self) -> B {
+        if FIXED { B::from_word(STANDARD_BOTTOM * 0b01_0101) } else { self.odd_rows }
+    }
+
+    #[inline(always)]
+    pub(super) fn height(&self) -> u32 {
+        self.stride() - 1
+    }
+
+    #[inline(always)]
     pub(super) fn size(&self) -> u32 {
         if FIXED { 42 } else { self.width * self.height }
     }
@@ -78,12 +109,18 @@ impl<B: Bits, const FIXED: bool> Connect4<B, FIXED> {
     /// The lowest empty cell of each column that has one.
     #[inline(always)]
     pub(super) fn playable(&self, stones: B) -> B {
-        (stones + self.bottom) & self.cells
+        (stones + self.bottom()) & self.cells()
+    }
+
+    /// The rows that the side to move gets when the board fills up.
+    #[inline(always)]
+    pub(super) fn rows_of_mover(&self, position: &Position<B>) -> B {
+        if position.played.is_multiple_of(2) { self.odd_rows() } else { !self.odd_rows() }
     }
 
     /// The steps along a row and the two diagonals, or none where the board is too narrow for them.
     #[inline(always)]
-    fn slants(&self) -> impl Iterator<Item = u32> {
+    pub(super) fn slants(&self) -> impl Iterator<Item = u32> {
         let stride = self.stride();
         [stride, stride - 1, stride + 1].into_iter().take(if FIXED || self.width >= 4 {
             3
@@ -101,7 +138,7 @@ impl<B: Bits, const FIXED: bool> Connect4<B, FIXED> {
             cells = cells | (before & (own << (2 * step)) & ((own << (3 * step)) | after));
             cells = cells | (after & (own >> (2 * step)) & ((own >> (3 * step)) | before));
         }
-        cells & self.cells
+        cells & self.cells()
     }
 
     /// Whether `own` has four in a row.

@@ -32,9 +32,9 @@ impl<B: Bits, const FIXED: bool> Connect4<B, FIXED> {
         let sums: [_; 4] = from_fn(|word| weighted_sum(&format!("cells[{word}]"), lines(word)));
         let set = |name, cells| format!("const {name} = {};", vector(all_words(cells)));
         [
-            set("CELLS", self.cells),
-            set("BOTTOM", self.bottom),
-            set("ODD_ROWS", self.odd_rows),
+            set("CELLS", self.cells()),
+            set("BOTTOM", self.bottom()),
+            set("ODD_ROWS", self.odd_rows()),
             format!("const STRIDE = {}u;", self.stride()),
             format!("const HAS_SLANTS = {};", self.width >= 4),
             format!("const THREAT = {THREAT};"),

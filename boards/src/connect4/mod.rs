@@ -3,6 +3,7 @@
 mod bits;
 mod board;
 mod kernel;
+mod solving;
 mod text;
 
 use manyply_common::text::{find_move, illegal_move};
@@ -79,6 +80,7 @@ impl<B: Bits, const FIXED: bool> Game for Connect4<B, FIXED> {
     type Move = u8;
 
     const LEARN_ORDER: bool = false;
+    const LOOK_AHEAD: bool = true;
 
     fn name(&self) -> String {
         match (self.width, self.height) {
@@ -125,7 +127,7 @@ impl<B: Bits, const FIXED: bool> Game for Connect4<B, FIXED> {
 
     #[inline(always)]
     fn evaluate(&self, position: &Position<B>) -> i32 {
-        let rows = if position.played.is_multiple_of(2) { self.odd_rows } else { !self.odd_rows };
+        let rows = self.rows_of_mover(position);
         let [own, other] = position.threats;
         i32::from(position.placement)
             + THREAT * (own.count() - other.count())
@@ -238,23 +240,21 @@ impl<B: Bits, const FIXED: bool> Game for Connect4<B, FIXED> {
         if let Some(score) = self.foresee(position) {
             return Interval::exactly(score);
         }
-        let (own, empty) = (position.mover, self.cells & !position.stones);
-        let other = own ^ position.stones;
         let plies = self.size() - u32::from(position.played);
-        let mut bounds = Interval::new(
-            if plies >= 4 { Score::loss_in(4) } else { Score::DRAW },
-            if plies >= 3 { Score::win_in(3) } else { Score::DRAW },
-        );
-        // With an even number of empty cells in every column, the opponent can answer each move
-        // on top of it, and so take every other cell.
-        let (playable, even_height) =
-            (self.playable(position.stones), self.height.is_multiple_of(2));
-        let lower_cells = if even_height { self.odd_rows } else { !self.odd_rows };
-        if !(playable & !lower_cells).any() && !self.has_four(own | (empty & lower_cells)) {
-            let opponent_wins = self.has_four(other | (empty & !lower_cells));
-            bounds.upper = if opponent_wins { Score::loss_in(plies) } else { Score::DRAW };
-        }
-        bounds
+        let lower = if plies >= 4 { Score::loss_in(4) } else { Score::DRAW };
+        let upper = if plies >= 3 { Score::win_in(3) } else { Score::DRAW };
+        Interval::new(lower, self.parity_bound(position).unwrap_or(upper))
+    }
+
+    /// A position with one move to try is found through its child.
+    #[inline(always)]
+    fn solving_key(&self, position: &Position<B>) -> Option<u128> {
+        if self.safe(position).several() { Some(self.essence(position)) } else { None }
+    }
+
+    #[inline(always)]
+    fn solving_priority(&self, position: &Position<B>, mv: u8) -> i32 {
+        self.promise(position, mv)
     }
 
     fn kernel(&self, mapping: Mapping) -> Option<Kernel> {

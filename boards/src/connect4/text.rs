@@ -32,7 +32,7 @@ impl<B: Bits, const FIXED: bool> Connect4<B, FIXED> {
         let (mover, other) = (stones_of(side), stones_of(last));
         let stones = mover | other;
 
-        let floating = stones & !self.bottom & !(stones << 1);
+        let floating = stones & !self.bottom() & !(stones << 1);
         if floating.any() {
             let (column, row) =
                 (floating.lowest() / self.stride() + 1, floating.lowest() % self.stride() + 1);

@@ -49,6 +49,7 @@ const TESTS: &[(&str, Test)] = &[
     ("shortlist", values::shortlist),
     ("foresee", values::foresee),
     ("bounds", values::bounds),
+    ("solving keys", values::solving_keys),
     ("search", searches::tuned),
 ];
 

@@ -35,6 +35,7 @@ const FLAWS: &[(&str, &str)] = &[
     ("shortlist", "shortlist"),
     ("foresee", "foresee"),
     ("bounds", "bounds"),
+    ("lumped", "solving keys"),
     ("homesick", "search"),
 ];
 
@@ -210,6 +211,11 @@ impl Game for Heaps {
             true => Interval::at_most(Score::DRAW),
             false => Interval::at_least(Score::DRAW),
         }
+    }
+
+    fn solving_key(&self, position: &Position) -> Option<u128> {
+        let [low, high] = [position.heaps[0].min(position.heaps[1]), position.total];
+        Some(if self.has("lumped") { high.into() } else { u128::from(low) << 8 | u128::from(high) })
     }
 
     fn images(&self, position: &Position) -> Vec<Position> {

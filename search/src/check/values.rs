@@ -278,3 +278,43 @@ pub(super) fn bounds(trial: &mut Trial) -> Verdict {
         )
     })
 }
+
+/// Looks for one solving key with two true values, among all positions of games that are nearly over.
+pub(super) fn solving_keys(trial: &mut Trial) -> Verdict {
+    let mut known = HashMap::new();
+    each_tree(
+        trial,
+        |tree| {
+            let position = &tree.position;
+            tree.is_complete && position.erased().solving_key() != Some(position.key())
+        },
+        |_, tree| {
+            if known.len() > KNOWN_KEYS {
+                known.clear();
+            }
+            true_value(&tree.position, &mut known).map(|_| true)
+        },
+    )
+}
+
+/// The first position seen with each solving key and move clock, and its true value.
+type Solved = HashMap<(u128, Option<u32>), (AnyPosition, Score)>;
+
+fn true_value(position: &AnyPosition, known: &mut Solved) -> Result<Score, String> {
+    if let Some(score) = position.final_score() {
+        return Ok(score);
+    }
+    let mut value = -Score::INFINITY;
+    for index in 0..position.move_count() {
+        value = value.max(true_value(&position.play(index), known)?.for_parent());
+    }
+    if let Some(key) = position.erased().solving_key() {
+        let key = (key, position.clock().map(|clock| clock.plies));
+        let (other, others) = known.entry(key).or_insert_with(|| (position.clone(), value));
+        require((*others, other.plies_left()) == (value, position.plies_left()), || {
+            let (text, other) = (position.text(), other.text());
+            format!("'{text}' and '{other}' share a solving key, but differ in value or plies_left")
+        })?;
+    }
+    Ok(value)
+}

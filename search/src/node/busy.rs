@@ -96,7 +96,7 @@ impl Marks {
             }
             // An open window wants the principal variation too, which the table does not hold.
             if mark.window.is_null() {
-                mark.overtaken = table.probe(mark.key, mark.depth).bounds.answer(mark.window);
+                mark.overtaken = table.bounds(mark.key, mark.depth).answer(mark.window);
                 if mark.overtaken.is_some() {
                     return true;
                 }

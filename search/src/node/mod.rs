@@ -1,5 +1,6 @@
 //! The search of a subtree, compiled once for each game.
 
+mod ahead;
 mod busy;
 mod duty;
 mod order;
@@ -14,6 +15,7 @@ use manyply_common::{Game, Score, Split, Switch};
 
 pub(crate) use busy::Busy;
 
+use crate::isa::Isa;
 use crate::pool::{Charge, Crew, Expect, Link, Meter};
 use crate::rules::final_score;
 use crate::table::{SHORT_SEARCH_NODES, Salts, Table};
@@ -67,6 +69,7 @@ pub(crate) struct Walker<'a, G: Game> {
     crew: &'a Crew,
     table: &'a Table,
     thread: usize,
+    isa: Isa,
 
     pruning: bool,
     /// Nodes with less depth than this are cheaper to search than to look up.
@@ -74,7 +77,7 @@ pub(crate) struct Walker<'a, G: Game> {
     salts: Salts,
     repetitions: &'a [u128],
 
-    plies: Vec<Ply<G::Move>>,
+    plies: Vec<Ply<G::Move, G::Position>>,
     history: History,
     hint: Hint,
 
@@ -113,6 +116,7 @@ impl<'a, G: Game> Walker<'a, G> {
             crew,
             table: &crew.table,
             thread,
+            isa: Isa::detect(),
             pruning: !switches.has(Switch::NoPruning),
             table_depth: if switches.has(Switch::NoTable) { u16::MAX } else { table_depth },
             salts: Salts::new(problem),

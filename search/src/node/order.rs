@@ -3,6 +3,8 @@
 
 use manyply_common::{Game, MOVE_IDS};
 
+use super::ahead::Child;
+
 /// Most cutoffs come within this many moves, which are picked without sorting the rest.
 const PICKED_SINGLY: usize = 3;
 const MAX_HISTORY: i32 = 1 << 14;
@@ -35,8 +37,10 @@ impl History {
 }
 
 /// The buffers of one ply.
-pub(super) struct Ply<M> {
+pub(super) struct Ply<M, P> {
     pub moves: Vec<M>,
+    /// Where the search looks ahead, the position after each move.
+    pub children: Vec<Child<P>>,
     /// A sort key for each move, whose low bits are the complement of its index. Those already
     /// tried come first, and deferred moves are added again at the end.
     pub ranks: Vec<u64>,
@@ -48,10 +52,11 @@ pub(super) struct Ply<M> {
     pub killers: [u16; 2],
 }
 
-impl<M> Default for Ply<M> {
+impl<M, P> Default for Ply<M, P> {
     fn default() -> Self {
         Self {
             moves: Vec::new(),
+            children: Vec::new(),
             ranks: Vec::new(),
             line: Vec::new(),
             aborted_in: None,
@@ -61,7 +66,7 @@ impl<M> Default for Ply<M> {
     }
 }
 
-impl<M: Copy> Ply<M> {
+impl<M: Copy, P> Ply<M, P> {
     /// Ranks the moves, with the one at `first` before all others.
     #[inline(always)]
     pub fn rank<G: Game<Move = M>>(
@@ -74,18 +79,25 @@ impl<M: Copy> Ply<M> {
         let killers = self.killers;
         self.ranks.clear();
         self.ranks.extend(self.moves.iter().enumerate().map(|(index, &mv)| {
-            let priority = (game.priority(position, mv).clamp(-30_000, 30_000) + 32_768) as u64;
             let learnt = history.map_or(0, |history| {
                 let id = move_id(game, mv);
                 let killer = u64::from(id == killers[0]) << 1 | u64::from(id == killers[1]);
                 killer << 16 | (i32::from(history[usize::from(id)]) + 32_768) as u64
             });
-            priority << 48 | learnt << 16 | (INDEX - index as u64)
+            rank(game.priority(position, mv), learnt, index)
         }));
         if let Some(first) = first {
             self.ranks[first] |= !INDEX;
             self.ranks.swap(0, first);
         }
+    }
+
+    /// Moves `mv` up to the first place in the list that has no rank, and ranks it.
+    #[inline(always)]
+    pub fn keep(&mut self, mv: M, priority: i32) {
+        let index = self.ranks.len();
+        self.moves[index] = mv;
+        self.ranks.push(rank(priority, 0, index));
     }
 
     /// The move for this `turn`, counted from 0. Without `sorted`, late moves come as they lie.
@@ -115,7 +127,12 @@ impl<M: Copy> Ply<M> {
     /// The move of a turn that has been picked or sorted.
     #[inline(always)]
     pub fn at(&self, turn: usize) -> M {
-        self.moves[(!self.ranks[turn] & INDEX) as usize]
+        self.moves[self.index_at(turn)]
+    }
+
+    #[inline(always)]
+    pub fn index_at(&self, turn: usize) -> usize {
+        (!self.ranks[turn] & INDEX) as usize
     }
 
     #[inline(always)]
@@ -124,6 +141,13 @@ impl<M: Copy> Ply<M> {
             self.killers = [id, self.killers[0]];
         }
     }
+}
+
+#[inline(always)]
+fn rank(priority: i32, learnt: u64, index: usize) -> u64 {
+    ((priority.clamp(-30_000, 30_000) + 32_768) as u64) << 48
+        | learnt << 16
+        | (INDEX - index as u64)
 }
 
 /// Not generic, so that every game shares one copy of the sort.

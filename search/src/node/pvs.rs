@@ -5,8 +5,8 @@ use manyply_common::{Game, Interval, Score, Window};
 use super::order::move_id;
 use super::{Abort, Frame, Searched, Walker};
 use crate::pool::Expect;
-use crate::rules::{horizon, with_move};
-use crate::table::{Entry, Probe};
+use crate::rules::{Horizon, horizon, with_move};
+use crate::table::{Entry, Probe, TableKey};
 
 /// With this few moves, the table entries of all children are fetched at once.
 const NARROW: usize = 10;
@@ -16,6 +16,17 @@ const NARROW: usize = 10;
 pub(super) struct Best<M> {
     pub score: Score,
     pub mv: Option<M>,
+}
+
+impl<M> Best<M> {
+    /// Takes `mv` if it is better, and returns the best score.
+    #[inline(always)]
+    pub fn raise(&mut self, score: Score, mv: M) -> Score {
+        if score > self.score {
+            *self = Self { score, mv: Some(mv) };
+        }
+        self.score
+    }
 }
 
 impl<G: Game> Walker<'_, G> {
@@ -41,27 +52,24 @@ impl<G: Game> Walker<'_, G> {
     }
 
     /// Searches a position that is not over, with at least one ply to go.
+    #[inline(always)]
     fn search(
         &mut self,
         position: &mut G::Position,
         mut frame: Frame,
         mut window: Window,
     ) -> Searched {
-        let game = self.game;
-
         // 1. What the rules prove without search.
-        let mut known;
-        (frame.depth, known) = horizon(game, position, frame.depth, self.pruning);
-        if let Some(score) = self.answer(known, window) {
+        let mut horizon = horizon(self.game, position, frame.depth, self.pruning);
+        frame.depth = horizon.depth;
+        if let Some(score) = self.answer(horizon.known, window) {
             return Ok(score);
         }
 
         // 2. What the table knows at this very depth.
-        let key = (u16::from(frame.depth) >= self.table_depth).then(|| {
-            self.salts.key(game.key(position), game.clock(position), frame.depth, frame.repeats)
-        });
+        let key = self.table_key(position, horizon, frame.repeats);
         let probe = key.map_or(Probe::NOTHING, |key| self.table.probe(key, frame.depth));
-        known = known.intersect(probe.bounds).unwrap_or(known);
+        let known = horizon.known.intersect(probe.bounds).unwrap_or(horizon.known);
         if let Some(score) = self.answer(known, window) {
             return Ok(score);
         }
@@ -71,6 +79,63 @@ impl<G: Game> Walker<'_, G> {
                 Window::new(window.alpha.max(known.lower - 1), window.beta.min(known.upper + 1));
             hint = self.expected_move(position, frame).or(hint);
         }
+        horizon.known = known;
+        self.expand(position, frame, window, horizon, key, hint)
+    }
+
+    /// Where a position goes in the table, if it is worth looking up.
+    #[inline(always)]
+    pub(super) fn table_key(
+        &self,
+        position: &G::Position,
+        horizon: Horizon,
+        repeats: bool,
+    ) -> Option<TableKey> {
+        let game = self.game;
+        if u16::from(horizon.depth) < self.table_depth {
+            return None;
+        }
+        let key = if horizon.is_final { game.solving_key(position)? } else { game.key(position) };
+        Some(self.salts.key(key, game.clock(position), horizon, repeats))
+    }
+
+    /// Searches the moves of a position that neither the rules nor the table settle. The search
+    /// recurs here, and all else is inlined.
+    #[inline(always)]
+    pub(super) fn expand(
+        &mut self,
+        position: &mut G::Position,
+        frame: Frame,
+        window: Window,
+        horizon: Horizon,
+        key: Option<TableKey>,
+        hint: Option<u16>,
+    ) -> Searched {
+        let known = horizon.known;
+        if G::LOOK_AHEAD && horizon.is_final && window.is_null() && self.pruning {
+            self.isa.call(
+                #[inline(always)]
+                move || self.search_and_store::<true>(position, frame, window, known, key, None),
+            )
+        } else {
+            self.isa.call(
+                #[inline(always)]
+                move || self.search_and_store::<false>(position, frame, window, known, key, hint),
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn search_and_store<const AHEAD: bool>(
+        &mut self,
+        position: &mut G::Position,
+        frame: Frame,
+        window: Window,
+        known: Interval,
+        key: Option<TableKey>,
+        hint: Option<u16>,
+    ) -> Searched {
+        let game = self.game;
 
         // 3. The moves. Other threads are told of a large node, so that they try others first.
         let marked = key.filter(|_| {
@@ -81,7 +146,7 @@ impl<G: Game> Walker<'_, G> {
         }
         let cutoff = if self.pruning { window.beta.min(known.upper) } else { Score::INFINITY };
         let effort = self.effort();
-        let best = self.search_moves(position, frame, window, cutoff, hint);
+        let best = self.search_moves::<AHEAD>(position, frame, window, cutoff, hint);
         let nodes = self.effort().wrapping_sub(effort);
 
         // 4. Only a finished node is stored.
@@ -125,8 +190,9 @@ impl<G: Game> Walker<'_, G> {
         (key == self.game.key(position)).then_some(id)
     }
 
+    /// With `AHEAD`, the moves are those that looking ahead leaves open.
     #[inline(always)]
-    fn search_moves(
+    fn search_moves<const AHEAD: bool>(
         &mut self,
         position: &mut G::Position,
         frame: Frame,
@@ -135,19 +201,29 @@ impl<G: Game> Walker<'_, G> {
         hint: Option<u16>,
     ) -> Result<Best<G::Move>, Abort> {
         let (game, ply) = (self.game, usize::from(frame.ply));
-        let count = self.list_moves(position, frame);
+        let effort = self.effort();
+        let mut best = Best { score: -Score::INFINITY, mv: None };
+        if AHEAD {
+            best = self.look_ahead(position, frame, window)?;
+            if best.score >= cutoff {
+                return Ok(best);
+            }
+        } else {
+            self.list_moves(position, frame);
+        }
+        let count = self.plies[ply].moves.len();
         // The table's move is played only if it is listed. It often cuts off before any is ranked.
         let hinted = match hint {
+            _ if AHEAD => None,
             _ if count == 1 => Some(0),
             Some(id) => self.plies[ply].moves.iter().position(|&mv| move_id(game, mv) == id),
             None => None,
         };
-        let (mut best, effort) = (Best { score: -Score::INFINITY, mv: None }, self.effort());
         let (mut turn, mut turns) = (0, count);
         while turn < turns {
             let shares =
                 self.parallel && turns == count && self.should_share(frame, turn, count, effort);
-            if turn == usize::from(hinted.is_some()) || (shares && turn == 0) {
+            if !AHEAD && (turn == usize::from(hinted.is_some()) || (shares && turn == 0)) {
                 let history = G::LEARN_ORDER.then(|| self.history.side(frame.ply));
                 self.plies[ply].rank(game, position, history, hinted);
             }
@@ -158,10 +234,17 @@ impl<G: Game> Walker<'_, G> {
                 Some(index) if turn == 0 => self.plies[ply].moves[index],
                 _ => self.plies[ply].pick(turn, frame.depth > 1),
             };
-            if count > NARROW {
-                self.prefetch_child(position, frame, mv);
-            }
-            match self.try_move(position, mv, frame, window, turn == 0, 0 < turn && turn < count) {
+            let (first, deferrable) = (turn == 0, 0 < turn && turn < count);
+            let result = if AHEAD {
+                let below = self.below(position, mv, frame, first, deferrable);
+                self.try_child(self.plies[ply].index_at(turn), frame, below, window)
+            } else {
+                if count > NARROW {
+                    self.prefetch_child(position, frame, mv);
+                }
+                self.try_move(position, mv, frame, window, first, deferrable)
+            };
+            match result {
                 Ok(score) if score > best.score => {
                     best = Best { score, mv: Some(mv) };
                     if score > window.alpha && !window.is_null() {
@@ -188,9 +271,9 @@ impl<G: Game> Walker<'_, G> {
         Ok(best)
     }
 
-    /// Fills this ply's list, and returns its length.
+    /// Fills this ply's list.
     #[inline(always)]
-    fn list_moves(&mut self, position: &G::Position, frame: Frame) -> usize {
+    fn list_moves(&mut self, position: &G::Position, frame: Frame) {
         let moves = &mut self.plies[usize::from(frame.ply)].moves;
         moves.clear();
         if self.pruning {
@@ -203,7 +286,6 @@ impl<G: Game> Walker<'_, G> {
         if moves.len() <= NARROW {
             moves.iter().for_each(|&mv| self.prefetch_child(position, frame, mv));
         }
-        moves.len()
     }
 
     #[inline(always)]
@@ -212,6 +294,26 @@ impl<G: Game> Walker<'_, G> {
             && let Some(key) = self.game.key_after(position, mv)
         {
             self.table.prefetch(self.salts.unsalted(key));
+        }
+    }
+
+    /// The frame after `mv`.
+    #[inline(always)]
+    fn below(
+        &self,
+        position: &G::Position,
+        mv: G::Move,
+        frame: Frame,
+        first: bool,
+        deferrable: bool,
+    ) -> Frame {
+        Frame {
+            ply: frame.ply + 1,
+            depth: frame.depth - 1,
+            expect: frame.expect.of_child(first),
+            repeats: frame.repeats,
+            spine: self.parallel && self.extends_spine(position, mv, frame, first),
+            deferrable,
         }
     }
 
@@ -227,32 +329,35 @@ impl<G: Game> Walker<'_, G> {
         first: bool,
         deferrable: bool,
     ) -> Searched {
-        let mut below = Frame {
-            ply: frame.ply + 1,
-            depth: frame.depth - 1,
-            expect: frame.expect.of_child(first),
-            repeats: frame.repeats,
-            spine: self.parallel && self.extends_spine(position, mv, frame, first),
-            deferrable,
-        };
+        let mut below = self.below(position, mv, frame, first, deferrable);
         let mut asked = if first || !self.pruning { window } else { Window::null(window.alpha) };
-        with_move(self.game, position, mv, |child| {
-            loop {
-                if !window.is_null() {
-                    self.plies[usize::from(below.ply)].line.clear();
+        with_move(
+            self.game,
+            position,
+            mv,
+            #[inline(always)]
+            |child| {
+                loop {
+                    if !window.is_null() {
+                        self.plies[usize::from(below.ply)].line.clear();
+                    }
+                    let score = self.visit(child, below, asked.for_child()).inspect_err(|_| {
+                        self.plies[usize::from(frame.ply)].aborted_in = Some(mv);
+                    });
+                    let score = score?.for_parent();
+                    if asked == window || score <= window.alpha || score >= window.beta {
+                        return Ok(score);
+                    }
+                    asked = window;
+                    below = Frame {
+                        expect: Expect::Exact,
+                        spine: frame.spine,
+                        deferrable: false,
+                        ..below
+                    };
                 }
-                let score = self.visit(child, below, asked.for_child()).inspect_err(|_| {
-                    self.plies[usize::from(frame.ply)].aborted_in = Some(mv);
-                });
-                let score = score?.for_parent();
-                if asked == window || score <= window.alpha || score >= window.beta {
-                    return Ok(score);
-                }
-                asked = window;
-                below =
-                    Frame { expect: Expect::Exact, spine: frame.spine, deferrable: false, ..below };
-            }
-        })
+            },
+        )
     }
 
     /// Makes `mv` and the line below it the principal variation of `ply`.

@@ -28,10 +28,14 @@ impl<G: Game> Walker<'_, G> {
         if moves.is_empty() {
             return Ok(if forced { evaluate(position) } else { standing });
         }
-        self.search_tactics(position, frame, window, plies, standing)
+        self.isa.call(
+            #[inline(always)]
+            || self.search_tactics(position, frame, window, plies, standing),
+        )
     }
 
     /// Tries the tactical moves in this ply's list against the score of `standing` pat.
+    #[inline(always)]
     fn search_tactics(
         &mut self,
         position: &mut G::Position,
@@ -50,14 +54,20 @@ impl<G: Game> Walker<'_, G> {
             let mv =
                 if count > 1 { self.plies[ply].pick(turn, true) } else { self.plies[ply].moves[0] };
             window.alpha = window.alpha.max(best);
-            let score = with_move(self.game, position, mv, |child| {
-                self.count_node()?;
-                let mut below = Frame { ply: frame.ply + 1, ..frame };
-                match self.over(child, &mut below.repeats) {
-                    Some(score) => Ok(score),
-                    None => self.quiesce(child, below, window.for_child(), plies - 1),
-                }
-            })?;
+            let score = with_move(
+                self.game,
+                position,
+                mv,
+                #[inline(always)]
+                |child| {
+                    self.count_node()?;
+                    let mut below = Frame { ply: frame.ply + 1, ..frame };
+                    match self.over(child, &mut below.repeats) {
+                        Some(score) => Ok(score),
+                        None => self.quiesce(child, below, window.for_child(), plies - 1),
+                    }
+                },
+            )?;
             best = best.max(score.for_parent());
             if best >= window.beta {
                 break;

@@ -111,7 +111,6 @@ impl Plan {
             .filter(|&index| twins[usize::from(index)] == index)
             .map(unsearched)
             .collect();
-        moves.sort_by_cached_key(|mv| std::cmp::Reverse(root.priority(mv.index.into())));
 
         let limit = options.depth.unwrap_or(MAX_DEPTH).clamp(1, MAX_DEPTH);
         let to_the_end =
@@ -123,9 +122,11 @@ impl Plan {
             }
             _ => Method::Deepening,
         };
+        let probes = method != Method::Deepening;
+        moves.sort_by_cached_key(|mv| std::cmp::Reverse(root.urgency(mv.index.into(), probes)));
         let skips = options.switches.has(Switch::NoDeepening)
             && (options.depth.is_some() || to_the_end.is_some());
-        let depth = if skips || method != Method::Deepening { last_depth } else { 1 };
+        let depth = if skips || probes { last_depth } else { 1 };
         let mut plan = Self {
             first_alone: first_alone(moves.len()),
             root,

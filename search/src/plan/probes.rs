@@ -19,7 +19,10 @@ pub(super) fn next(bounds: Interval, plies_left: u32, margins: bool, weak: bool)
     let Interval { lower, upper } = bounds;
     let middle = Score::new((lower.get() + upper.get()).div_euclid(2));
     // A short win is found far faster by a probe that cuts every line at its length.
-    let short = if margins { 0 } else { plies_left / if weak { 5 } else { 3 } };
+    let short = if margins { 0 } else { plies_left * if weak { 1 } else { 2 } / 5 };
+    // Most games are won late, and the table holds much of the proof of the next value along.
+    let step = (upper.get() - lower.get()) / 10;
+    let (slowest_win, slowest_loss) = (Score::win_in(plies_left), Score::loss_in(plies_left));
     let quickest_win = upper.plies().filter(|&plies| upper.is_win() && plies <= short);
     let quickest_loss = lower.plies().filter(|&plies| lower.is_loss() && plies <= short);
     let choice = match (quickest_win, quickest_loss) {
@@ -27,9 +30,10 @@ pub(super) fn next(bounds: Interval, plies_left: u32, margins: bool, weak: bool)
         (_, Some(loss)) => Score::loss_in(loss + 1),
         _ if lower <= Score::DRAW && upper > Score::DRAW => Score::DRAW,
         _ if lower < Score::DRAW && upper == Score::DRAW => Score::DRAW - 1,
-        _ if lower.is_win() || upper.is_loss() => middle,
-        _ if !margins && upper.is_win() => Score::win_in(plies_left) - 1,
-        _ if !margins && lower.is_loss() => Score::loss_in(plies_left),
+        _ if lower.is_win() => (lower + step).max(slowest_win - 1),
+        _ if upper.is_loss() => (upper - 1 - step).min(slowest_loss),
+        _ if !margins && upper.is_win() => slowest_win - 1,
+        _ if !margins && lower.is_loss() => slowest_loss,
         // Margins are mostly small, so the step doubles away from zero.
         _ if lower > Score::DRAW => middle.min(Score::new(2 * lower.get() - 1)),
         _ => middle.max(Score::new(2 * upper.get())),

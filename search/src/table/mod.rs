@@ -180,6 +180,14 @@ impl Table {
         probe
     }
 
+    /// The bounds of [`Self::probe`], for less work.
+    #[inline(always)]
+    pub(crate) fn bounds(&self, key: TableKey, depth: u8) -> Interval {
+        let mut slots = self.bucket(key).0.iter().map(Slot::read);
+        let found = slots.find(|&(check, entry)| check == key.check && entry.depth() == depth);
+        found.map_or(Interval::ANY, |(_, entry)| entry.bounds())
+    }
+
     /// Stores over the position's own entry, unless that is deeper, or else over the least worth.
     #[inline(always)]
     pub(crate) fn store(&self, key: TableKey, entry: Entry) {

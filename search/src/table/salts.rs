@@ -4,6 +4,10 @@ use manyply_common::Clock;
 
 use super::key::{TableKey, digest, fold};
 use crate::pool::Problem;
+use crate::rules::Horizon;
+
+/// For true values, which a game may store under keys of another kind.
+const FINAL: u64 = 0xe703_7ed1_a0b4_28db;
 
 /// The salts of one search.
 #[derive(Clone, Copy, Debug)]
@@ -33,13 +37,20 @@ impl Salts {
     /// The key under which a node's value depends on nothing else. It `repeats` while no
     /// irreversible move lies between it and the root.
     #[inline(always)]
-    pub fn key(&self, key: u128, clock: Option<Clock>, depth: u8, repeats: bool) -> TableKey {
-        let Some(clock) = clock else { return self.unsalted(key) };
-        let reach = u32::from(depth) + self.quiescence_plies;
+    pub fn key(
+        &self,
+        key: u128,
+        clock: Option<Clock>,
+        horizon: Horizon,
+        repeats: bool,
+    ) -> TableKey {
+        let key = self.unsalted(key).salted(if horizon.is_final { FINAL } else { 0 });
+        let Some(clock) = clock else { return key };
+        let reach = u32::from(horizon.depth) + self.quiescence_plies;
         let clock_salt = match clock.remaining() {
             Some(plies) if plies <= reach => fold(plies.into(), 0xa076_1d64_78bd_642f),
             _ => 0,
         };
-        self.unsalted(key).salted(clock_salt ^ if repeats { self.repetitions } else { 0 })
+        key.salted(clock_salt ^ if repeats { self.repetitions } else { 0 })
     }
 }

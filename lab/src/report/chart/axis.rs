@@ -57,7 +57,10 @@ impl Axis {
     pub fn new(measure: Measure, values: impl Iterator<Item = f64>) -> Self {
         let mut values: Vec<_> = values.filter(|&value| measure.holds(value)).collect();
         values.sort_by(f64::total_cmp);
-        let (low, high) = (*values.first().unwrap_or(&1.0), *values.last().unwrap_or(&1.0));
+        if values.is_empty() {
+            values.push(1.0);
+        }
+        let (low, high) = (values[0], values[values.len() - 1]);
         let (range, ticks) = match measure.scale {
             Scale::Doubling => (low / 1.12..high * 1.12, values),
             Scale::Steps => (low - 0.5..high + 0.5, values),
