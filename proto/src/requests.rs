@@ -29,6 +29,7 @@ impl From<&Request> for v1::SearchRequest {
             partition: options.partition.to_string(),
             switches: options.switches.iter().map(|switch| switch.to_string()).collect(),
             expected_line: options.expected_line.clone(),
+            root_moves: options.root_moves.iter().map(|&index| index.into()).collect(),
             trace: options.trace,
             workers: 0,
             fingerprint: check::fingerprint(&record.game()),
@@ -76,6 +77,10 @@ impl v1::SearchRequest {
                 .map(|switch| switch.parse())
                 .collect::<Result<_, _>>()?,
             expected_line: self.expected_line.into_iter().take(MAX_DEPTH as usize).collect(),
+            // No position has as many moves as the largest index, so it is refused below.
+            root_moves: Vec::from_iter(
+                self.root_moves.iter().map(|&index| index.try_into().unwrap_or(u16::MAX)),
+            ),
             trace: self.trace,
             ..Options::new(goal)
         };

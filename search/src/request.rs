@@ -22,6 +22,17 @@ pub enum Goal {
 }
 
 /// A position to search or solve, with its limits. The first limit reached ends the search.
+///
+/// ```
+/// # use {manyply_boards as manyply, manyply_search::*};
+/// let record = Record::parse(&manyply::games().open("tictactoe")?, "b2")?;
+/// let report = Searcher::new(1, 1 << 20)?.run(&Request::solve(record).all_moves())?;
+///
+/// // Only a corner holds the draw.
+/// let safe = report.moves.iter().filter(|mv| mv.bounds.lower.get() == 0);
+/// assert_eq!(Vec::from_iter(safe.map(|mv| &mv.text)), ["a1", "c1", "a3", "c3"]);
+/// # Ok::<(), SearchError>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Request {
@@ -55,6 +66,8 @@ pub struct Options {
     /// Moves to try first, such as the rest of the last move's principal variation. What is not
     /// legal is ignored.
     pub expected_line: Vec<String>,
+    /// The root moves that a search chooses among, by their places in the game's order. Empty is all.
+    pub root_moves: Vec<u16>,
     /// Keep every thread's spans and every message.
     pub trace: bool,
     /// Scales the least work that is shared out. Tests lower it, so that small trees are split too.
@@ -75,6 +88,7 @@ impl Options {
             partition: Partition::default(),
             switches: Switches::default(),
             expected_line: Vec::new(),
+            root_moves: Vec::new(),
             trace: false,
             grain: 1.0,
         }
@@ -152,6 +166,16 @@ impl Request {
             return Err(InputError::new(format!(
                 "the depth must be from 1 to {MAX_DEPTH}, not {depth}"
             )));
+        }
+        if let Some(&last) = self.options.root_moves.iter().max() {
+            let count = self.record.position().move_count();
+            if self.options.goal != Goal::Search {
+                return Err(InputError::new("a solve considers every root move"));
+            } else if usize::from(last) >= count {
+                return Err(InputError::new(format!(
+                    "there is no root move {last}: the position has {count}, counted from 0"
+                )));
+            }
         }
         match self.record.game().restriction() {
             Some(restriction) if self.options.goal != Goal::Search => {

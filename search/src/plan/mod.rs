@@ -95,7 +95,9 @@ impl Plan {
         let (root, options) = (request.record.position().clone(), request.options.clone());
         let final_score = request.record.final_score();
         let count = if final_score.is_some() { 0 } else { root.move_count() as u16 };
-        let twins = if options.switches.has(Switch::NoSymmetry) || count == 0 {
+        let all = options.root_moves.is_empty();
+        // A chosen move's twin may not be among the chosen.
+        let twins = if options.switches.has(Switch::NoSymmetry) || count == 0 || !all {
             (0..count).collect()
         } else {
             symmetry::twins(&request.record)
@@ -108,6 +110,7 @@ impl Plan {
             nodes: 0,
         };
         let mut moves: Vec<_> = (0..count)
+            .filter(|index| all || options.root_moves.contains(index))
             .filter(|&index| twins[usize::from(index)] == index)
             .map(unsearched)
             .collect();
