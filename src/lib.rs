@@ -17,12 +17,58 @@
 //! # Ok::<(), manyply::SearchError>(())
 //! ```
 //!
-//! To add a game, implement [`Game`], describe it with a [`Family`], and add that to the
-//! [`Registry`] that [`games`] returns. A `main` that hands the registry to `run` has every
-//! command of `manyply`.
+//! # Your own game
 //!
-//! `run` and the cluster modes belong to the default feature `cli`. Without it the crate searches
-//! on one machine, and needs no tokio or tonic.
+//! Implement [`Game`], describe it with a [`Family`], and add that to the [`Registry`] that
+//! [`games`] returns. [`conforms`] tests all that the search relies on.
+//!
+//! ```
+//! use manyply::{AnyGame, Ending, Family, Game, InputError, Record, Request, Searcher, quoted};
+//!
+//! /// Take one to three matches. Whoever takes the last one wins.
+//! struct Matches;
+//!
+//! impl Game for Matches {
+//!     type Position = u8;
+//!     type Move = u8;
+//!
+//!     fn name(&self) -> String { "matches".to_owned() }
+//!     fn start(&self) -> u8 { 21 }
+//!     fn moves(&self, &left: &u8, moves: &mut Vec<u8>) { moves.extend(1..=left.min(3)) }
+//!     fn play(&self, left: &mut u8, taken: u8) { *left -= taken }
+//!     fn ending(&self, &left: &u8) -> Option<Ending> { (left == 0).then_some(Ending::Loss) }
+//!     fn plies_left(&self, &left: &u8) -> Option<u32> { Some(left.into()) }
+//!     fn evaluate(&self, _: &u8) -> i32 { 0 }
+//!     fn key(&self, &left: &u8) -> u128 { left.into() }
+//!     fn move_text(&self, _: &u8, taken: u8) -> String { format!("take{taken}") }
+//!     fn position_text(&self, left: &u8) -> String { format!("heap{left}") }
+//!
+//!     fn parse_position(&self, text: &str) -> Result<u8, InputError> {
+//!         let left = text.strip_prefix("heap").and_then(|number| number.parse().ok());
+//!         left.ok_or_else(|| InputError::new(format!("{} is not a heap; write heap9", quoted(text))))
+//!     }
+//! }
+//!
+//! let family = Family::new("matches", "Take the last match", |_| Ok(AnyGame::new(Matches)));
+//! let games = manyply::games().with(family);
+//! assert_eq!(manyply::conforms(&games, "matches"), Ok(()));
+//!
+//! let start = Record::new(&games.open("matches")?);
+//! let report = Searcher::new(1, 1 << 20)?.run(&Request::solve(start))?;
+//! assert_eq!((report.best_move(), report.plies()), (Some("take1"), Some(11)));
+//! # Ok::<(), manyply::SearchError>(())
+//! ```
+//!
+//! A `main` that hands the registry to `run` has every command of `manyply`. `run` and the cluster
+//! modes belong to the default feature `cli`. Without it the crate searches on one machine, and
+//! needs no tokio or tonic.
+//!
+//! # What is stable
+//!
+//! The items that this crate exports and documents follow semantic versioning. Those hidden from
+//! the documentation, and the `manyply-…` crates as such, may change in any release. So may node
+//! counts and the built-in games' evaluations, and with them the score of a search that stops
+//! short of the game's end.
 
 #[cfg(feature = "cli")]
 mod cli;
@@ -30,6 +76,8 @@ mod cli;
 mod cluster;
 #[cfg(feature = "cli")]
 mod commands;
+#[cfg(feature = "cli")]
+mod player;
 
 #[cfg(feature = "cli")]
 pub use commands::run;

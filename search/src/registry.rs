@@ -8,6 +8,17 @@ use crate::AnyGame;
 type Build = fn(&GameSpec) -> Result<AnyGame, InputError>;
 
 /// A game in all its sizes and variants, under one name.
+///
+/// ```
+/// # use {manyply_boards as manyply, manyply_search::*};
+/// let cube = Family::new("cube", "A line through a cube", |spec| {
+///     let side = spec.number("side", 3..=5)?.unwrap_or(4);
+///     manyply::games().open(&format!("mnk:{side}x{side}x{side}"))
+/// });
+/// let games = manyply::games().with(cube.parameter("side", "3 to 5 (default 4)"));
+/// assert_eq!(games.open("cube:side=3")?.name(), "mnk:3x3x3,k=3");
+/// # Ok::<(), SearchError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Family {
     #[doc(hidden)]
@@ -20,6 +31,8 @@ pub struct Family {
     pub parameters: Vec<(&'static str, &'static str)>,
     #[doc(hidden)]
     pub examples: Vec<&'static str>,
+    #[doc(hidden)]
+    pub pieces: [&'static str; 2],
     build: Build,
 }
 
@@ -27,7 +40,8 @@ impl Family {
     /// A family with a lower-case `name`, one line `about` it, and the function that makes a game
     /// from a game string.
     pub fn new(name: &'static str, about: &'static str, build: Build) -> Self {
-        Self { name, about, sizes: None, parameters: Vec::new(), examples: Vec::new(), build }
+        let (parameters, examples) = (Vec::new(), Vec::new());
+        Self { name, about, sizes: None, parameters, examples, pieces: ["xX", "oO"], build }
     }
 
     /// Declares that the game string takes a size, and says which. Otherwise a size is refused.
@@ -48,6 +62,14 @@ impl Family {
     #[must_use]
     pub fn examples(mut self, games: &[&'static str]) -> Self {
         self.examples.extend(games);
+        self
+    }
+
+    /// The characters that stand for each side's pieces on a drawn board, which `play` colours.
+    /// The default is `xX` and `oO`.
+    #[must_use]
+    pub fn pieces(mut self, first: &'static str, second: &'static str) -> Self {
+        self.pieces = [first, second];
         self
     }
 
@@ -74,6 +96,14 @@ impl Family {
 }
 
 /// The games that a program knows.
+///
+/// ```
+/// # use {manyply_boards as manyply, manyply_search::*};
+/// let games = manyply::games();
+/// assert_eq!(games.open("tictactoe")?.name(), "mnk:3x3,k=3");
+/// assert!(games.open("connect4:99x99").is_err());
+/// # Ok::<(), SearchError>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Registry {
     families: Vec<Family>,

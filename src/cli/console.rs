@@ -22,6 +22,13 @@ pub fn print(text: impl Display) -> Result<(), Failure> {
     write_line(anstream::stdout(), text).map_err(|error| Failure::from_output(&error))
 }
 
+/// Writes text that may not end a line, such as a prompt, to standard output.
+pub fn write(text: impl Display) -> Result<(), Failure> {
+    let mut stream = anstream::stdout();
+    let written = write!(stream, "{text}").and_then(|()| stream.flush());
+    written.map_err(|error| Failure::from_output(&error))
+}
+
 /// Writes one JSON object, on one line, to standard output.
 pub fn print_json(object: &impl Serialize) -> Result<(), Failure> {
     let text = serde_json::to_string(object).map_err(|error| Failure::Run(error.to_string()))?;

@@ -138,7 +138,7 @@ pub fn bounds(moves: &[MoveReport], goal: Goal) -> Vec<String> {
 }
 
 /// The score of a search from `record`, with the terms on which it holds.
-fn verdict(record: &Record, report: &Report, goal: Goal) -> String {
+pub fn verdict(record: &Record, report: &Report, goal: Goal) -> String {
     if let Some(score) = record.final_score() {
         return format!("the game is over: {}", ending(score));
     }

@@ -4,6 +4,7 @@ pub mod console;
 pub mod detached;
 pub mod failure;
 pub mod human;
+pub mod input;
 pub mod interrupt;
 pub mod journal;
 pub mod json;

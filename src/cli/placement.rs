@@ -32,15 +32,15 @@ pub struct PlacementOptions {
     workers: Option<usize>,
     /// Threads in each process [default: the cores, divided among the workers]
     #[arg(long, value_name = "N", value_parser = units::threads, help_heading = HEADING)]
-    threads: Option<usize>,
+    pub threads: Option<usize>,
     /// Table size per process [default: 256MiB, or less where memory is short]
     #[arg(long, value_name = "SIZE", value_parser = units::size, help_heading = HEADING)]
-    hash: Option<u64>,
+    pub hash: Option<u64>,
     /// Use a running manager
     #[arg(long, value_name = "HOST:PORT", value_parser = cluster::address, help_heading = HEADING)]
-    manager: Option<String>,
+    pub manager: Option<String>,
     #[command(flatten, next_help_heading = HEADING)]
-    access: AccessOptions,
+    pub access: AccessOptions,
     /// Search on this machine if the manager cannot be reached, or is lost
     #[arg(long, requires = "manager", help_heading = HEADING)]
     fallback: bool,
@@ -72,6 +72,11 @@ impl PlacementOptions {
             console::note("levels use no --hash, and a GPU no --threads");
         }
         Ok(Settings { threads: shape.threads, ..levels })
+    }
+
+    /// The same options with `manager` in place of any workers of their own, and no fallback.
+    pub fn through(&self, manager: String) -> Self {
+        Self { mode: None, workers: None, manager: Some(manager), fallback: false, ..self.clone() }
     }
 
     /// Checks the options against each other and this machine. It starts nothing.
@@ -113,15 +118,25 @@ pub fn refuse_manager(manager: Option<&str>) -> Result<(), InputError> {
 }
 
 /// A placement that this machine can hold.
+#[derive(Clone)]
 pub struct Placement {
     options: PlacementOptions,
-    shape: Shape,
-    hash: usize,
+    /// What it starts on this machine, unless it has a manager.
+    pub shape: Shape,
+    /// The table size of each process that it starts.
+    pub hash: usize,
     /// The workers of each rank, under `launch`.
     shares: Vec<Share>,
 }
 
 impl Placement {
+    /// As many threads in this process, with one table and no manager.
+    pub fn on_threads(&self) -> Self {
+        let options = PlacementOptions { manager: None, ranks: None, ..self.options.clone() };
+        let shape = Shape::local(self.shape.cores().min(MAX_THREADS));
+        Self { options, shape, hash: self.hash, shares: Vec::new() }
+    }
+
     /// Connects to the manager, for searches that it is to run with no client.
     pub fn connect(self) -> Result<Remote, SearchError> {
         let address = self.options.manager.as_deref().expect("--detach requires --manager");

@@ -47,16 +47,26 @@ impl PositionOptions {
     /// The position that the options give.
     pub fn record(&self, registry: &Registry, rules: Rules) -> Result<Record, InputError> {
         let reader = Reader::new(self, registry, rules)?;
-        let record = match (&self.position, &self.board) {
+        reader.finish(self.before_moves(&reader)?)
+    }
+
+    /// The unrestricted position before `--moves`, and those moves by their indices.
+    pub fn start_and_moves(&self, registry: &Registry) -> Result<(Record, Vec<usize>), InputError> {
+        let start = self.before_moves(&Reader::new(self, registry, Rules::Unrestricted)?)?;
+        let moves = start.read_moves(self.moves.as_deref().unwrap_or_default());
+        Ok((start, moves.map_err(|error| error.at("--moves"))?))
+    }
+
+    fn before_moves(&self, reader: &Reader) -> Result<Record, InputError> {
+        match (&self.position, &self.board) {
             (Some(text), _) => {
-                Record::parse(&reader.unrestricted, text).map_err(|error| error.at("--position"))?
+                Record::parse(&reader.unrestricted, text).map_err(|error| error.at("--position"))
             }
             (None, Some(name)) => {
-                under(notation::sample(&reader.named, name)?, &reader.unrestricted)?
+                under(notation::sample(&reader.named, name)?, &reader.unrestricted)
             }
-            (None, None) => Record::new(&reader.unrestricted),
-        };
-        reader.finish(record)
+            (None, None) => Ok(Record::new(&reader.unrestricted)),
+        }
     }
 }
 

@@ -18,10 +18,10 @@ const MAX_FILE_BYTES: u64 = 4 << 20;
 pub struct AccessOptions {
     /// The file with the manager's token [default: the variable MANYPLY_TOKEN]
     #[arg(long, value_name = "FILE", requires = "manager")]
-    token_file: Option<PathBuf>,
+    pub token_file: Option<PathBuf>,
     /// Use TLS, and trust a manager that the certificates in this PEM file vouch for
     #[arg(long, value_name = "FILE", requires = "manager")]
-    tls_ca: Option<PathBuf>,
+    pub tls_ca: Option<PathBuf>,
 }
 
 impl AccessOptions {

@@ -18,10 +18,10 @@ use crate::cli::{console, units};
 use crate::cluster::launch::{self, Rank, Ranks, Rendezvous};
 
 const EXAMPLES: &str = "\
-Examples, each after `srun --nodes 4 --cpus-per-task 32` or `mpirun --map-by ppr:1:node --bind-to none`:
-  manyply launch -- search chess --time 30s
-  manyply launch -- solve connect4 --hash 8GiB
-  manyply launch --rendezvous /scratch/me/meet -- compare chess --depth 10 --report chess.html
+Examples:
+  srun --nodes 4 --cpus-per-task 32 manyply launch -- search chess --time 30s
+  mpirun --map-by ppr:1:node --bind-to none manyply launch -- solve connect4 --hash 8GiB
+  srun manyply launch --rendezvous /scratch/me/meet -- compare chess --depth 10 --report chess.html
 
 In the command, --mode, --workers, --threads and --hash apply to each rank.";
 

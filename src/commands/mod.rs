@@ -5,20 +5,28 @@ mod bench;
 mod cancel;
 mod check;
 mod compare;
+mod completions;
 mod games;
+mod gomocup;
 mod launch;
+mod man;
 mod manager;
 mod perft;
+mod play;
 mod search;
 mod show;
 mod simulate;
 mod solve;
 mod status;
+mod uci;
 mod worker;
 
+use std::env;
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use manyply_search::Registry;
 
 use crate::cli::failure::Failure;
@@ -63,6 +71,12 @@ enum Command {
     Attach(attach::Attach),
     /// End a search at a manager, and print what it has found
     Cancel(cancel::Cancel),
+    /// Play against the engine in the terminal, or watch it play itself
+    Play(play::Play),
+    /// Play chess for a GUI, by the UCI protocol on standard input and output
+    Uci(uci::Uci),
+    /// Play Gomoku for Piskvork, by the Gomocup protocol on standard input and output
+    Gomocup(gomocup::Gomocup),
     /// Draw a position with its legal moves
     Show(show::Show),
     /// List the games, with their sizes, parameters and sample positions
@@ -71,6 +85,10 @@ enum Command {
     Check(check::Check),
     /// Search fixed positions on one thread, and give the nodes and the time
     Bench(bench::Bench),
+    /// Print a script with which a shell completes these commands
+    Completions(completions::Completions),
+    /// Print a manual page, or write them all
+    Man(man::Man),
 }
 
 impl Command {
@@ -87,12 +105,42 @@ impl Command {
             Self::Status(command) => command.run(),
             Self::Attach(command) => command.run(registry),
             Self::Cancel(command) => command.run(registry),
+            Self::Play(command) => command.run(registry),
+            Self::Uci(command) => command.run(registry),
+            Self::Gomocup(command) => command.run(registry),
             Self::Show(command) => command.run(registry),
             Self::Games(command) => command.run(registry),
             Self::Check(command) => command.run(registry),
             Self::Bench(command) => command.run(registry),
+            Self::Completions(command) => command.run(registry, described()),
+            Self::Man(command) => command.run(described()),
         }
     }
+}
+
+/// The name that this program was started by, which a user's own binary does not share with ours.
+fn program_name() -> Option<String> {
+    Some(Path::new(&env::args_os().next()?).file_stem()?.to_str()?.to_owned())
+}
+
+/// The command line, under this program's name.
+fn described() -> clap::Command {
+    program_name().into_iter().fold(CommandLine::command(), clap::Command::name)
+}
+
+/// This process's arguments. Some programs start an engine with none, so its file name may stand
+/// for the command. The workers that it starts have that name too, and give a command.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<_> = env::args_os().collect();
+    let name = program_name().unwrap_or_default().to_lowercase();
+    let is_option =
+        |word: &OsString| word.as_encoded_bytes().starts_with(b"--") && word != "--version";
+    for (prefix, command) in [("pbrain-", "gomocup"), ("uci-", "uci")] {
+        if name.starts_with(prefix) && arguments.get(1).is_none_or(is_option) {
+            arguments.insert(1, command.into());
+        }
+    }
+    arguments
 }
 
 /// Runs the command that this process's arguments name, on the games of `registry`.
@@ -105,7 +153,7 @@ impl Command {
 /// }
 /// ```
 pub fn run(registry: Registry) -> ExitCode {
-    match CommandLine::try_parse() {
+    match CommandLine::try_parse_from(arguments()) {
         Ok(line) => {
             line.command.run(&registry).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
         }
@@ -119,34 +167,36 @@ pub fn run(registry: Registry) -> ExitCode {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
-    /// The words of a shell command whose only special character is the double quote.
-    fn words(line: &str) -> Vec<&str> {
-        let parts = line.split('"').enumerate();
+    /// The arguments that a shell would give to `manyply` in `line`, if it runs that. Only double
+    /// quotes are understood.
+    fn arguments_in(line: &str) -> Option<Vec<&str>> {
         let split = |(index, part)| match index % 2 {
             0 => str::split_whitespace(part).collect(),
             _ => vec![part],
         };
-        parts.flat_map(split).collect()
+        let words = line.strip_prefix("  ")?.split('"').enumerate().flat_map(split);
+        let words = words.skip_while(|&word| word != "manyply");
+        let words = words.take_while(|word| !["|", ">", "&", "#"].contains(word));
+        Some(words.collect()).filter(|words: &Vec<_>| !words.is_empty())
     }
 
     #[test]
-    fn every_command_has_examples_that_parse() {
+    fn every_command_has_an_example_of_itself_and_all_examples_parse() {
         let root = CommandLine::command();
         root.clone().debug_assert();
         for command in
             root.get_subcommands().filter(|command| !command.is_hide_set()).chain([&root])
         {
-            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
-            let examples: Vec<_> =
-                help.lines().map(str::trim).filter(|line| line.starts_with("manyply ")).collect();
-            assert!(!examples.is_empty(), "{} has no example", command.get_name());
+            let (name, help) = (command.get_name(), command.get_after_help());
+            let help = help.map(ToString::to_string).unwrap_or_default();
+            let examples: Vec<_> = help.lines().filter_map(arguments_in).collect();
+            let shows_it = examples.iter().any(|example| example[..2].contains(&name));
+            assert!(shows_it, "{name} has no example");
             for example in examples {
-                let parsed = CommandLine::try_parse_from(words(example));
-                assert!(parsed.is_ok(), "{example}: {parsed:?}");
+                let parsed = CommandLine::try_parse_from(&example);
+                assert!(parsed.is_ok(), "{example:?}: {parsed:?}");
             }
         }
     }

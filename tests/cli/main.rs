@@ -5,6 +5,8 @@ mod bench;
 #[cfg(target_os = "linux")]
 mod cluster;
 mod describe;
+#[cfg(unix)]
+mod help;
 mod lab;
 mod levels;
 #[cfg(unix)]
@@ -12,6 +14,8 @@ mod needs_browser;
 #[cfg(all(feature = "gpu", target_os = "linux"))]
 mod needs_vulkan;
 mod perft;
+#[cfg(target_os = "linux")]
+mod playing;
 mod refusals;
 mod restriction;
 mod search;

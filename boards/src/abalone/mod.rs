@@ -24,6 +24,7 @@ pub(crate) fn register(registry: Registry) -> Registry {
     });
     registry.with(
         family
+            .pieces("S", "s")
             .parameter("start", "the opening layout: standard (the default), belgian or german")
             .examples(&["abalone", "abalone,start=belgian", "abalone,start=german"]),
     )

@@ -20,7 +20,8 @@ const CLOCK_LIMIT: u32 = 100;
 
 pub(crate) fn register(registry: Registry) -> Registry {
     let about = "Chess; positions are FEN or EPD, and moves are UCI or SAN";
-    registry.with(Family::new("chess", about, |_| Ok(AnyGame::new(Chess))))
+    let family = Family::new("chess", about, |_| Ok(AnyGame::new(Chess)));
+    registry.with(family.pieces("PNBRQK", "pnbrqk"))
 }
 
 struct Chess;

@@ -60,5 +60,5 @@ pub(crate) fn register(registry: Registry) -> Registry {
         .examples(&["checkers", "checkers:6x6", "checkers:10x10", "checkers:12x12"]);
     let czech = Family::new("czech-draughts", "Czech draughts, whose kings fly", czech)
         .parameter("limit", LIMIT);
-    registry.with(english).with(czech)
+    registry.with(english.pieces("bB", "wW")).with(czech.pieces("wW", "bB"))
 }

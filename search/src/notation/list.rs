@@ -28,16 +28,21 @@ pub(super) struct Habit {
 
 /// `record` after the moves in `text`.
 pub(super) fn play(record: Record, text: &str, source: &mut Source) -> Result<Record, InputError> {
-    let words = words::split(text);
-    let game = record.game();
-    let mut list = List { game, record, source: *source, plies: 0, number: None, played: vec![] };
-    let note = list.play(&words)?;
+    let mut list = List::new(record, *source);
+    let note = list.play(&words::split(text))?;
     if let Source::File(habit) = source {
         let has_score = note.is_some_and(words::is_number);
         habit.with_score |= has_score;
         habit.without_score |= !has_score;
     }
     Ok(list.record)
+}
+
+/// The indices of the moves in `text`, which holds nothing else, as played from `record`.
+pub(super) fn indices(record: Record, text: &str) -> Result<Vec<usize>, InputError> {
+    let mut list = List::new(record, Source::Moves);
+    list.play(&words::split(text))?;
+    Ok(list.plies)
 }
 
 /// Whether `word` is one or more moves that can be played from `record`.
@@ -52,13 +57,19 @@ struct List<'a> {
     game: AnyGame,
     record: Record,
     source: Source,
-    plies: usize,
+    /// The index of each move so far.
+    plies: Vec<usize>,
     /// The last move number, where the list has any.
     number: Option<u32>,
     played: Vec<Word<'a>>,
 }
 
 impl<'a> List<'a> {
+    fn new(record: Record, source: Source) -> Self {
+        let game = record.game();
+        Self { game, record, source, plies: Vec::new(), number: None, played: Vec::new() }
+    }
+
     /// Plays `words` up to any note, and gives the note's first word.
     fn play(&mut self, words: &[Word<'a>]) -> Result<Option<&'a str>, InputError> {
         let mut open_number = None;
@@ -88,7 +99,7 @@ impl<'a> List<'a> {
     fn without_number(&mut self, word: &'a str) -> &'a str {
         let Some((number, rest)) = words::move_number(word) else { return word };
         // "2.5" is the second move only where that is due. Elsewhere it is a number.
-        let due = self.number.or((self.plies == 0).then_some(0)).and_then(|n| n.checked_add(1));
+        let due = self.number.or(self.plies.is_empty().then_some(0)).and_then(|n| n.checked_add(1));
         if words::is_number(word) && number != due {
             return word;
         }
@@ -98,7 +109,8 @@ impl<'a> List<'a> {
 
     fn play_word(&mut self, word: &str) -> Result<(), InputError> {
         for (index, text) in self.game.erased().split_moves(word).into_iter().enumerate() {
-            let may_be_note = index == 0 && self.plies > 0 && !matches!(self.source, Source::Moves);
+            let may_be_note =
+                index == 0 && !self.plies.is_empty() && !matches!(self.source, Source::Moves);
             let hint = if may_be_note { "; if it is not a move, put # before it" } else { "" };
             let mv = match self.record.final_score() {
                 Some(_) => {
@@ -106,8 +118,9 @@ impl<'a> List<'a> {
                 }
                 None => self.record.position().parse_move(text),
             };
-            self.record.play_index(mv.map_err(|error| self.error(format!("{error}{hint}")))?);
-            self.plies += 1;
+            let mv = mv.map_err(|error| self.error(format!("{error}{hint}")))?;
+            self.record.play_index(mv);
+            self.plies.push(mv);
         }
         Ok(())
     }
@@ -116,7 +129,7 @@ impl<'a> List<'a> {
     fn starts_note(&self, word: Word, later: &[Word]) -> Result<bool, InputError> {
         let text = word.text;
         let moves_only = matches!(self.source, Source::Moves);
-        if self.plies == 0 && !moves_only {
+        if self.plies.is_empty() && !moves_only {
             return Ok(false);
         }
         if words::is_result(text) && !self.is_playable(text) {
@@ -182,13 +195,13 @@ impl<'a> List<'a> {
 
     /// Whether the list so far is one word of several moves.
     fn is_run_together(&self) -> bool {
-        self.played.len() == 1 && self.plies > 1 && self.number.is_none()
+        self.played.len() == 1 && self.plies.len() > 1 && self.number.is_none()
     }
 
     /// Whether the list so far is one move, which `word` could have been joined to.
     fn could_run_together(&self, word: Word) -> bool {
         let joined = || format!("{}{}", self.played[0].text, word.text);
-        self.plies == 1
+        self.plies.len() == 1
             && self.number.is_none()
             && self.game.erased().split_moves(&joined()).len() > 1
     }
@@ -226,6 +239,6 @@ impl<'a> List<'a> {
     }
 
     fn error(&self, message: String) -> InputError {
-        InputError::new(message).at(format_args!("move {}", self.plies + 1))
+        InputError::new(message).at(format_args!("move {}", self.plies.len() + 1))
     }
 }

@@ -35,10 +35,15 @@ impl Record {
     /// Plays a list of moves, which may have move numbers, comments and a final result. After an
     /// error the record is as it was.
     pub fn play(&mut self, moves: &str) -> Result<(), InputError> {
-        check_length(moves)?;
-        let moves = words::with_hyphens(words::unwrapped(moves));
-        *self = list::play(self.clone(), &moves, &mut Source::Moves)?;
+        self.read_moves(moves)?.into_iter().for_each(|index| self.play_index(index));
         Ok(())
+    }
+
+    /// The moves that [`Self::play`] would play, each by its index in the game's order.
+    #[doc(hidden)]
+    pub fn read_moves(&self, moves: &str) -> Result<Vec<usize>, InputError> {
+        check_length(moves)?;
+        list::indices(self.clone(), &words::with_hyphens(words::unwrapped(moves)))
     }
 }
 

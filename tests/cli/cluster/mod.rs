@@ -7,7 +7,7 @@ mod exact;
 mod faults;
 mod journal;
 mod launch;
-mod rig;
+pub mod rig;
 mod scale;
 mod service;
 mod spawned;

@@ -1,0 +1,41 @@
+//! The `position` command.
+
+use manyply_common::InputError;
+use manyply_search::{AnyGame, AnyPosition, Record};
+
+/// Reads the words after `position`.
+pub fn read(chess: &AnyGame, words: &[&str]) -> Result<Record, InputError> {
+    let mut parts = words.splitn(2, |&word| word == "moves");
+    let (setup, moves) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+    let mut record = match setup.iter().position(|&word| word == "fen") {
+        Some(place) => Record::at(chess.parse_position(&setup[place + 1..].join(" "))?),
+        None if setup.contains(&"startpos") => Record::new(chess),
+        None => return Err(InputError::new("write position startpos, or position fen FEN")),
+    };
+    for (ply, text) in moves.iter().enumerate() {
+        let index = record.position().parse_move(text);
+        record.play_index(index.map_err(|error| error.at(format_args!("move {}", ply + 1)))?);
+    }
+    unclaimed(record)
+}
+
+/// A draw by repetition or by the fifty-move rule has to be claimed, which is the GUI's business.
+/// Where it asks for a move instead, the game goes on as if the count had started here.
+fn unclaimed(record: Record) -> Result<Record, InputError> {
+    let position = record.position();
+    if record.final_score().is_none() || position.move_count() == 0 {
+        return Ok(record);
+    }
+    let mut fen = record.text();
+    if position.final_score().is_some() {
+        // The first four fields leave out the move clock.
+        fen = Vec::from_iter(fen.split(' ').take(4)).join(" ");
+    }
+    let others = record.earlier().iter().filter(|earlier| earlier.key() != position.key());
+    Record::from_texts(&record.game(), &fen, &Vec::from_iter(others.map(AnyPosition::text)))
+}
+
+/// Whether White is to move.
+pub fn white_to_move(record: &Record) -> bool {
+    record.text().split(' ').nth(1) == Some("w")
+}

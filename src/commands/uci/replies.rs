@@ -1,0 +1,65 @@
+//! The lines that tell a GUI of a search.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use manyply_common::text::printable;
+use manyply_common::{Report, Score};
+use manyply_search::counting::{PerftPool, PerftRequest};
+use manyply_search::{AnyPosition, SearchError};
+
+use crate::cli::failure::Failure;
+use crate::cli::interrupt;
+
+/// The move of a position that has none.
+pub const NO_MOVE: &str = "bestmove (none)";
+
+/// Text for the user, which may quote the input or come from another machine.
+pub fn string(text: impl Display) -> String {
+    format!("info string {}", printable(&text.to_string()))
+}
+
+/// A score in hundredths of a pawn, or in moves to mate.
+pub fn score(score: Score) -> String {
+    match score.plies().map(i64::from) {
+        Some(plies) if score.is_win() => format!("score mate {}", (plies + 1) / 2),
+        Some(plies) => format!("score mate {}", -plies / 2),
+        None => format!("score cp {}", score.get()),
+    }
+}
+
+/// The nodes, their rate and the time.
+pub fn effort(nodes: u64, elapsed: Duration) -> String {
+    let rate = u128::from(nodes) * 1_000_000 / elapsed.as_micros().max(1);
+    format!("nodes {nodes} nps {rate} time {}", elapsed.as_millis())
+}
+
+/// The lines of a finished depth, best first.
+pub fn depth(lines: &[Report], elapsed: Duration) -> String {
+    let info = |(place, line): (usize, &Report)| {
+        let (score, effort) = (score(line.score.unwrap_or_default()), effort(line.nodes, elapsed));
+        let (depth, number, pv) = (line.depth, place + 1, line.pv.join(" "));
+        format!("info depth {depth} multipv {number} {score} {effort} pv {pv}")
+    };
+    Vec::from_iter(lines.iter().enumerate().map(info)).join("\n")
+}
+
+/// The move, and the reply that it expects.
+pub fn best_move(report: &Report) -> String {
+    match &report.pv[..] {
+        [] => NO_MOVE.to_owned(),
+        [best] => format!("bestmove {best}"),
+        [best, reply, ..] => format!("bestmove {best} ponder {reply}"),
+    }
+}
+
+/// The count after each move and their sum, in the form that perft debuggers read.
+pub fn perft(root: &AnyPosition, depth: u32, threads: usize) -> Result<String, Failure> {
+    let request = PerftRequest { root: root.clone(), depth, divide: true };
+    let pool = PerftPool::new(threads).map_err(SearchError::from)?;
+    let counted = pool.count(&request, interrupt::flag(), &mut |_| {});
+    let total = counted.total.ok_or(Failure::Interrupted)?;
+    let line = |(index, count)| format!("{}: {count}\n", root.move_text(index));
+    let lines: String = counted.moves.iter().flatten().enumerate().map(line).collect();
+    Ok(format!("{lines}\nNodes searched: {total}\n"))
+}
