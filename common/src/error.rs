@@ -3,6 +3,12 @@
 use std::fmt::Display;
 
 /// Input that cannot be used. The message names the cause, the place, and a form that would work.
+///
+/// ```
+/// # use manyply_common::InputError;
+/// let error = InputError::new("'z' is not a cell; write x, o or .").at("row 2");
+/// assert_eq!(error.to_string(), "row 2: 'z' is not a cell; write x, o or .");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct InputError(String);

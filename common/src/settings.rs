@@ -8,6 +8,12 @@ use crate::limits::MAX_THREADS;
 use crate::text::quoted;
 
 /// How a pool divides a subtree among its threads.
+///
+/// ```
+/// # use manyply_common::Split;
+/// assert_eq!("fraction=0.25".parse(), Ok(Split::Fraction(0.25)));
+/// assert_eq!(Split::default().to_string(), "ybwc");
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Split {

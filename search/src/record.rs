@@ -5,6 +5,18 @@ use manyply_common::{InputError, Score};
 use crate::{AnyGame, AnyPosition};
 
 /// A position, and as much of the game before it as can still repeat.
+///
+/// ```
+/// # use {manyply_boards as manyply, manyply_search::*};
+/// let mut record = Record::new(&manyply::games().open("chess")?);
+/// record.play("1. Nf3 Nf6 2. Ng1 Ng8")?;
+/// assert_eq!(record.legal_moves().len(), 20);
+///
+/// // The third time that a position stands, the game is drawn.
+/// record.play("3. Nf3 Nf6 4. Ng1 Ng8")?;
+/// assert_eq!(record.final_score().map(|score| score.get()), Some(0));
+/// # Ok::<(), SearchError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Record {
     position: AnyPosition,

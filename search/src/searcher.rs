@@ -41,6 +41,15 @@ impl From<Contradiction> for SearchError {
 }
 
 /// A pool of threads and a table, which one search after another can use.
+///
+/// ```
+/// # use {manyply_boards as manyply, manyply_search::*};
+/// let game = manyply::games().open("mnk:4x3,k=3")?;
+/// let mut searcher = Searcher::new(2, 16 << 20)?;
+/// let report = searcher.run(&Request::solve(Record::new(&game)))?;
+/// assert_eq!(report.plies(), Some(7));
+/// # Ok::<(), SearchError>(())
+/// ```
 pub struct Searcher {
     pool: Pool,
 }
@@ -64,6 +73,22 @@ impl Searcher {
 
     /// Runs a search and tells `observer` how it goes. Once `interrupt` is set, it ends with the
     /// last finished depth.
+    ///
+    /// ```
+    /// # use {manyply_boards as manyply, manyply_search::*};
+    /// # use manyply_common::Event;
+    /// use std::sync::atomic::{AtomicBool, Ordering};
+    ///
+    /// let request = Request::search(Record::new(&manyply::games().open("chess")?)).depth(255);
+    /// let enough = AtomicBool::new(false);
+    /// let report = Searcher::new(2, 16 << 20)?.watch(&request, &enough, |event| {
+    ///     if let Event::Depth(report) = event {
+    ///         enough.store(report.depth >= 3, Ordering::Relaxed);
+    ///     }
+    /// })?;
+    /// assert!(report.depth >= 3 && !report.complete);
+    /// # Ok::<(), SearchError>(())
+    /// ```
     pub fn watch(
         &mut self,
         request: &Request,
