@@ -1,7 +1,10 @@
 //! The files in `deploy/`, with the programs that they are written for.
 
+mod needs_docker;
+mod needs_kubernetes;
 mod needs_mpi;
 mod needs_slurm;
+mod needs_systemd;
 
 use std::env;
 use std::path::{Path, PathBuf};

@@ -97,11 +97,11 @@ impl Slurm {
         finish(&mut self.command("squeue --noheader")).stdout.is_empty()
     }
 
-    /// Waits for the end of the one job that was submitted.
+    /// Waits for the end of the job that was submitted last.
     fn finished(&self) -> Finished {
         assert!(patiently(|| self.is_idle().then_some(())).is_some(), "{}", self.read("log"));
         let job = finish(&mut self.command("scontrol show job")).stdout;
-        let code = job.split_once(" ExitCode=").and_then(|(_, rest)| rest.split(':').next());
+        let code = job.rsplit_once(" ExitCode=").and_then(|(_, rest)| rest.split(':').next());
         let code = code.and_then(|code| code.parse().ok());
         Finished { code, stdout: self.read("output"), stderr: self.read("log") }
     }
@@ -157,14 +157,19 @@ fn the_script_compares_on_one_and_two_nodes() {
 
 #[test]
 #[ignore = "needs Slurm"]
-fn a_job_whose_time_is_up_prints_what_it_has() {
+fn a_job_whose_time_is_up_prints_what_it_has_and_is_resumed() {
     let (slurm, search) = (Slurm::start(), "search connect4 --position 4453");
-    slurm.submit(&format!("{search} --depth 255 --hash 8MiB"));
-    let is_deep = patiently(|| slurm.read("output").contains("\n   10  ").then_some(()));
+    slurm.submit(&format!("{search} --depth 255 --hash 16MiB --journal kept"));
+    let is_deep = patiently(|| slurm.read("output").contains("\n   15  ").then_some(()));
     assert!(is_deep.is_some(), "{}", slurm.read("log"));
     // The script has Slurm send this signal shortly before the limit.
     finish(&mut slurm.command("scancel --signal=INT 1")).exits(0);
     assert_every_depth_exact(search, &slurm.finished().exits(130).stdout);
+
+    let deeper = format!("{search} --depth 17");
+    slurm.submit(&format!("{deeper} --hash 16MiB --journal kept --json"));
+    let resumed = slurm.finished().exits(0).logs("resuming from the journal");
+    assert_fields(&resumed.object(), sequential(&deeper));
 }
 
 #[test]
