@@ -1,5 +1,7 @@
 //! Move generation, by shifting whole sets of pieces.
 
+use std::hint::select_unpredictable;
+
 use super::Draughts;
 use super::board::Word;
 use super::position::{Move, Position, Side};
@@ -38,21 +40,65 @@ impl<W: Word, const CZECH: bool> Draughts<W, CZECH> {
                 return kings;
             }
         }
-        let (down, up) = position.headings();
-        let before = |direction: i32| (empty.step(-direction) & prey).step(-direction);
-        down & (before(W::DOWN_LEFT) | before(W::DOWN_RIGHT))
-            | up & (before(W::UP_LEFT) | before(W::UP_RIGHT))
+        let ((down, up), [a, b, c, d]) = (position.headings(), springboards(prey, empty));
+        down & (a | b) | up & (c | d)
+    }
+
+    /// For each direction, the pieces that can jump that way. `None` where a capture might take a
+    /// second victim or a flying king, which few positions allow.
+    #[inline(always)]
+    fn single_jumps(&self, position: &Position<W>) -> Option<[W; 4]> {
+        if CZECH && (position.mover & position.kings).any() {
+            return None;
+        }
+        let ((down, up), [a, b, c, d]) =
+            (position.headings(), springboards(position.enemy, self.empty(position)));
+        let jumpers = [down & a, down & b, up & c, up & d];
+        let land = |way: usize| jumpers[way].step(2 * W::DIRECTIONS[way]);
+        let if_any = |pieces: W, squares: W| if pieces.any() { squares } else { W::NONE };
+        let onward = if_any(down, a | b) | if_any(up, c | d);
+        (!((land(0) | land(1) | land(2) | land(3)) & onward).any()).then_some(jumpers)
+    }
+
+    /// Adds every capture by the given [`Self::capturers`].
+    #[inline(always)]
+    pub(super) fn list_captures(
+        &self,
+        position: &Position<W>,
+        capturers: W,
+        moves: &mut Vec<Move<W>>,
+    ) {
+        let Some(jumpers) = self.single_jumps(position) else {
+            return self.captures(position, capturers, moves);
+        };
+        for from in capturers.squares() {
+            let can_jump = |way: usize| u64::from(jumpers[way].has(from)) << way;
+            for way in (can_jump(0) | can_jump(1) | can_jump(2) | can_jump(3)).squares() {
+                let direction = W::DIRECTIONS[way as usize % 4];
+                let to = from.wrapping_add_signed(2 * direction);
+                moves.push(Move::new(from, to, W::of(from).step(direction)));
+            }
+        }
+    }
+
+    /// The number of legal moves. `scratch` is empty.
+    #[inline(always)]
+    pub(super) fn count(&self, position: &Position<W>, scratch: &mut Vec<Move<W>>) -> usize {
+        let captures = match self.single_jumps(position) {
+            Some([a, b, c, d]) => (a.count() + b.count() + c.count() + d.count()) as usize,
+            None => {
+                self.captures(position, self.capturers(position), scratch);
+                scratch.len()
+            }
+        };
+        // Whether there is a capture is hard to predict, and steps are cheap to count.
+        select_unpredictable(captures > 0, captures, self.count_steps(position) as usize)
     }
 
     #[inline(always)]
     pub(super) fn can_move(&self, position: &Position<W>) -> bool {
         let (down, up) = position.headings();
-        (W::spread(down, up) & self.empty(position)).any() || self.can_only_capture(position)
-    }
-
-    #[cold]
-    fn can_only_capture(&self, position: &Position<W>) -> bool {
-        self.capturers(position).any()
+        (W::spread(down, up) & self.empty(position)).any() || self.capturers(position).any()
     }
 
     /// Adds the moves that capture nothing.
@@ -82,7 +128,7 @@ impl<W: Word, const CZECH: bool> Draughts<W, CZECH> {
     }
 
     #[inline(always)]
-    pub(super) fn count_steps(&self, position: &Position<W>) -> u32 {
+    fn count_steps(&self, position: &Position<W>) -> u32 {
         let (empty, (down, up)) = (self.empty(position), position.headings());
         let kings = position.mover & position.kings;
         let count = |pieces: W, direction| {
@@ -101,11 +147,18 @@ impl<W: Word, const CZECH: bool> Draughts<W, CZECH> {
     }
 
     /// Shows `trail` every route of every capture by the given [`Self::capturers`].
+    #[inline(always)]
     pub(super) fn captures(&self, position: &Position<W>, capturers: W, trail: &mut impl Trail<W>) {
+        // A position whose address no call takes can stay in registers.
+        let Position { enemy, kings, side, .. } = *position;
+        Self::hunt(capturers, kings, side, enemy, self.empty(position), trail);
+    }
+
+    #[inline(never)]
+    fn hunt(capturers: W, kings: W, side: Side, enemy: W, empty: W, trail: &mut impl Trail<W>) {
         for from in capturers.squares() {
-            let empty = self.empty(position) | W::of(from);
-            let mut hunt = Hunt { from, enemy: position.enemy, empty, trail };
-            match (position.kings.has(from), position.side) {
+            let mut hunt = Hunt { from, enemy, empty: empty | W::of(from), trail };
+            match (kings.has(from), side) {
                 (true, _) if CZECH => hunt.fly(from, W::NONE),
                 (true, _) => hunt.jump::<0, 4>(from, W::NONE),
                 (false, Side::Black) => hunt.jump::<0, 2>(from, W::NONE),
@@ -166,6 +219,13 @@ impl<W: Word, T: Trail<W>> Hunt<'_, W, T> {
         }
         self.trail.leave();
     }
+}
+
+/// For each direction, the squares from which a short jump passes one of `prey`, unmasked.
+#[inline(always)]
+fn springboards<W: Word>(prey: W, empty: W) -> [W; 4] {
+    let before = |direction: i32| (empty.step(-direction) & prey).step(-direction);
+    [before(W::DOWN_LEFT), before(W::DOWN_RIGHT), before(W::UP_LEFT), before(W::UP_RIGHT)]
 }
 
 /// The empty squares that `pieces` pass over until each is blocked.

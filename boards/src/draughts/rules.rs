@@ -54,11 +54,11 @@ impl<W: Word, const CZECH: bool> Game for Draughts<W, CZECH> {
         self.set_up(side, self.board.rows(0..home), self.board.rows(size - home..size), W::NONE)
     }
 
-    #[inline]
+    #[inline(always)]
     fn moves(&self, position: &Position<W>, moves: &mut Vec<Move<W>>) {
         let capturers = self.capturers(position);
         if capturers.any() {
-            self.captures(position, capturers, moves);
+            self.list_captures(position, capturers, moves);
         } else {
             self.steps(position, moves);
         }
@@ -92,12 +92,12 @@ impl<W: Word, const CZECH: bool> Game for Draughts<W, CZECH> {
         (!self.can_move(position)).then_some(Ending::Loss)
     }
 
-    #[inline]
+    #[inline(always)]
     fn evaluate(&self, position: &Position<W>) -> i32 {
         self.estimate(position)
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(&self, position: &Position<W>) -> u128 {
         let small = CZECH || W::BITS == 64 && self.board.size <= 8;
         if small { position.exact_key() } else { position.hashed_key() }
@@ -139,40 +139,40 @@ impl<W: Word, const CZECH: bool> Game for Draughts<W, CZECH> {
         words.extend(kernel::pack(position));
     }
 
-    #[inline]
+    #[inline(always)]
     fn clock(&self, position: &Position<W>) -> Option<Clock> {
         let limit = (self.limit != 0).then_some(self.limit.into());
         Some(Clock { plies: position.clock.into(), limit })
     }
 
-    #[inline]
+    #[inline(always)]
     fn tactical_moves(&self, position: &Position<W>, moves: &mut Vec<Move<W>>) {
         let capturers = self.capturers(position);
         if capturers.any() {
-            self.captures(position, capturers, moves);
+            self.list_captures(position, capturers, moves);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_forced(&self, position: &Position<W>) -> bool {
         self.capturers(position).any()
     }
 
-    #[inline]
+    #[inline(always)]
     fn priority(&self, position: &Position<W>, mv: Move<W>) -> i32 {
         let crowns = self.board.end_rows.has(mv.to()) && !position.kings.has(mv.from());
         let worth = |victim| if position.kings.has(victim) { 3 } else { 2 };
         i32::from(crowns) + mv.victims().squares().map(worth).sum::<i32>()
     }
 
-    #[inline]
+    #[inline(always)]
     fn move_id(&self, mv: Move<W>) -> u16 {
         // The most that fits beside 77 start squares. Ends that share an id are half a board apart.
         const ENDS: u32 = 53;
         (mv.from() * ENDS + mv.to() % ENDS) as u16
     }
 
-    #[inline]
+    #[inline(always)]
     fn key_after(&self, position: &Position<W>, mv: Move<W>) -> Option<u128> {
         // Inlined, this keeps only the three sets of the move.
         let mut next = *position;
@@ -182,11 +182,6 @@ impl<W: Word, const CZECH: bool> Game for Draughts<W, CZECH> {
 
     #[inline(always)]
     fn count_moves(&self, position: &Position<W>, scratch: &mut Vec<Move<W>>) -> usize {
-        let capturers = self.capturers(position);
-        if !capturers.any() {
-            return self.count_steps(position) as usize;
-        }
-        self.captures(position, capturers, scratch);
-        scratch.len()
+        self.count(position, scratch)
     }
 }
