@@ -1,7 +1,8 @@
 //! A Gomoku position, and how a stone updates it.
 
 use super::Rule;
-use super::patterns::{Outlook, PATTERNS, Patterns, REACH};
+use super::patterns::{AROUND, Outlook, PATTERNS, Patterns, REACH};
+use super::scan::Outlooks;
 use crate::mnk::bits::{Bits, members};
 use crate::mnk::layout::{Cell, Layout, Stones, stone_keys};
 
@@ -16,18 +17,19 @@ pub struct Position<const WORDS: usize> {
     fours: [i32; 2],
     /// Each side's stones on every row, column and diagonal. Both sides hold what is off the board.
     rails: Box<[[u64; 2]]>,
-    /// By slot and side.
-    outlooks: Box<[[Outlook; 2]]>,
+    /// By side. Those of a cell with a stone mean nothing until the stone is taken back.
+    pub(super) outlooks: Box<[Outlooks<WORDS>; 2]>,
 }
 
-/// Where a cell is kept.
+/// Where a cell lies in one direction.
 #[derive(Clone, Copy, Debug)]
 struct Site {
-    /// The grid's number for it, plus a margin. An update runs past the board's edges, into the
-    /// margin or the next row, where it adds zero.
-    slot: u16,
-    /// For each direction, its rail and how far along that it lies.
-    rails: [(u8, u8); 4],
+    rail: u8,
+    /// How far along the rail.
+    along: u8,
+    /// The ranks of the four cells before it and the four after it. Past an edge an update adds
+    /// zero, so any cell will do there.
+    around: [u16; AROUND],
 }
 
 /// The tables that keep a position up to date.
@@ -37,10 +39,7 @@ pub struct Board<const WORDS: usize> {
     pub rule: Rule,
     pub keys: Vec<[u128; 2]>,
     pub start: Position<WORDS>,
-    sites: Vec<Site>,
-    /// The slots from one cell to the next, in each direction.
-    strides: [usize; 4],
-    margin: usize,
+    sites: Vec<[Site; 4]>,
     patterns: &'static Patterns,
 }
 
@@ -48,22 +47,34 @@ impl<const WORDS: usize> Board<WORDS> {
     /// `windows` lists every five cells in a line.
     pub fn new(layout: Layout<WORDS>, windows: &[Vec<usize>], rule: Rule) -> Self {
         let (width, height) = (layout.shape.sides()[0], layout.shape.sides()[1]);
-        let (margin, diagonals) = (REACH * (width + 1), width + height - 1);
+        let diagonals = width + height - 1;
         let site = |&cell: &usize| {
             let [x, y, ..] = layout.shape.point(cell);
             let (rising, falling) = (x + height - 1 - y, diagonals + x + y);
             let (row, column) = (2 * diagonals + y, 2 * diagonals + height + x);
-            let rails = [(row, x), (column, y), (rising, y), (falling, y)];
-            Site { slot: (cell + margin) as u16, rails: rails.map(|(a, b)| (a as u8, b as u8)) }
+            let lines =
+                [(row, x, 1), (column, y, width), (rising, y, width + 1), (falling, y, width - 1)];
+            lines.map(|(rail, along, stride)| {
+                let neighbour = |place: usize| {
+                    let steps = place + usize::from(place >= REACH);
+                    let cell = (cell + steps * stride).wrapping_sub(REACH * stride);
+                    layout.ranks[cell % (width * height)] as u16
+                };
+                Site {
+                    rail: rail as u8,
+                    along: along as u8,
+                    around: std::array::from_fn(neighbour),
+                }
+            })
         };
         let sites: Vec<_> = layout.order.iter().map(site).collect();
         let mut rails = vec![u64::MAX; 2 * diagonals + height + width];
-        for &(rail, along) in sites.iter().flat_map(|site| &site.rails) {
-            rails[usize::from(rail)] ^= bit(along);
+        for site in sites.as_flattened() {
+            rails[usize::from(site.rail)] ^= bit(site.along);
         }
-        let mut outlooks = vec![Outlook::default(); sites.len() + 2 * margin];
-        for cell in windows.iter().flatten() {
-            outlooks[cell + margin].shift::<1>(Outlook::of_window(0));
+        let mut outlooks = [[Outlook::default(); 64]; WORDS];
+        for &cell in windows.iter().flatten() {
+            outlooks.as_flattened_mut()[layout.ranks[cell]].shift::<1>(Outlook::of_window(0));
         }
         let start = Position {
             stones: Stones::NONE,
@@ -71,13 +82,12 @@ impl<const WORDS: usize> Board<WORDS> {
             worth: [0; 2],
             fours: [0; 2],
             rails: rails.into_iter().map(|edges| [edges; 2]).collect(),
-            outlooks: outlooks.into_iter().map(|outlook| [outlook; 2]).collect(),
+            outlooks: Box::new([outlooks; 2]),
         };
-        let (keys, strides) = (stone_keys(sites.len()), [1, width, width + 1, width - 1]);
-        Self { layout, rule, keys, start, sites, strides, margin, patterns: &PATTERNS }
+        Self { layout, rule, keys: stone_keys(sites.len()), start, sites, patterns: &PATTERNS }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn play(&self, position: &mut Position<WORDS>, cell: Cell) {
         let side = position.stones.mover();
         let wins = self.completes(position, side, cell.rank());
@@ -86,7 +96,7 @@ impl<const WORDS: usize> Board<WORDS> {
         position.stones.place(cell, wins);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn undo(&self, position: &mut Position<WORDS>, cell: Cell) {
         position.stones.lift(cell);
         let side = position.stones.mover();
@@ -95,14 +105,14 @@ impl<const WORDS: usize> Board<WORDS> {
     }
 
     /// The outlooks at a cell of `side`, and of the other side.
-    #[inline]
+    #[inline(always)]
     pub fn outlooks(&self, position: &Position<WORDS>, side: usize, rank: usize) -> [Outlook; 2] {
-        let outlooks = &position.outlooks[usize::from(self.sites[rank].slot)];
-        [outlooks[side], outlooks[side ^ 1]]
+        let at = |side: usize| position.outlooks[side].as_flattened()[rank % (64 * WORDS)];
+        [at(side), at(side ^ 1)]
     }
 
     /// The cells at which `side` would win.
-    #[inline]
+    #[inline(always)]
     pub fn threats(&self, position: &Position<WORDS>, side: usize) -> Bits<WORDS> {
         if position.fours[side] == 0 { Bits::NONE } else { self.find_threats(position, side) }
     }
@@ -132,27 +142,28 @@ impl<const WORDS: usize> Board<WORDS> {
         side: usize,
         rank: usize,
     ) -> Bits<WORDS> {
-        let (site, mut threats) = (self.sites[rank], Bits::NONE);
-        for ((rail, along), stride) in site.rails.into_iter().zip(self.strides) {
-            let mut rail = position.rails[usize::from(rail)];
-            rail[side] |= bit(along);
-            for place in members([self.gaps(rail, side)]) {
-                let slot = usize::from(site.slot) + place * stride;
-                let cell = slot - (usize::from(along) + REACH) * stride - self.margin;
-                threats.toggle(self.layout.ranks[cell]);
+        let mut threats = Bits::NONE;
+        for site in &self.sites[rank] {
+            let mut rail = position.rails[usize::from(site.rail)];
+            rail[side] |= bit(site.along);
+            for steps in members([self.gaps(rail, side) >> site.along]) {
+                threats.toggle(site.around[steps - usize::from(steps > REACH)].into());
             }
         }
         threats
     }
 
     /// Whether a stone of `side` on an empty cell wins.
-    #[inline]
+    #[inline(always)]
     fn completes(&self, position: &Position<WORDS>, side: usize, rank: usize) -> bool {
-        let is_gap = |&(rail, along): &(u8, u8)| {
-            self.gaps(position.rails[usize::from(rail)], side) & bit(along) != 0
-        };
         self.outlooks(position, side, rank)[0].fours() > 0
-            && (self.rule == Rule::Free || self.sites[rank].rails.iter().any(is_gap))
+            && (self.rule == Rule::Free || self.is_gap(position, side, rank))
+    }
+
+    fn is_gap(&self, position: &Position<WORDS>, side: usize, rank: usize) -> bool {
+        self.sites[rank].iter().any(|site| {
+            self.gaps(position.rails[usize::from(site.rail)], side) & bit(site.along) != 0
+        })
     }
 
     /// The cells of a rail at which `side` would complete five on it.
@@ -166,7 +177,7 @@ impl<const WORDS: usize> Board<WORDS> {
     }
 
     /// Adds a stone to the totals, or with a `SIGN` of -1 takes it off, from the outlooks without it.
-    #[inline]
+    #[inline(always)]
     fn tally<const SIGN: i32>(&self, position: &mut Position<WORDS>, side: usize, cell: Cell) {
         let [own, other] = self.outlooks(position, side, cell.rank());
         position.key ^= self.keys[cell.rank()][side];
@@ -177,27 +188,27 @@ impl<const WORDS: usize> Board<WORDS> {
     }
 
     /// Adds a stone to the rails and the outlooks, or with a `SIGN` of -1 takes it off.
-    #[inline]
+    #[inline(always)]
     fn spread<const SIGN: i32>(&self, position: &mut Position<WORDS>, side: usize, cell: Cell) {
-        let site = self.sites[cell.rank()];
-        let slot = usize::from(site.slot);
-        for ((rail, along), stride) in site.rails.into_iter().zip(self.strides) {
-            let rail = &mut position.rails[usize::from(rail)];
-            let (own, other) = (rail[side] >> along, rail[side ^ 1] >> along);
-            rail[side] ^= bit(along);
-            let built = &self.patterns.effect(own, other).own;
-            let spoilt = &self.patterns.effect(other, own).other;
-            for (step, (&built, &spoilt)) in built.iter().zip(spoilt).enumerate() {
-                let outlooks = &mut position.outlooks[slot - REACH * stride + step * stride];
-                outlooks[side].shift::<SIGN>(built);
-                outlooks[side ^ 1].shift::<SIGN>(spoilt);
+        let [first, second] = &mut *position.outlooks;
+        let (own, other) = if side == 0 { (first, second) } else { (second, first) };
+        for site in &self.sites[cell.rank()] {
+            let rail = &mut position.rails[usize::from(site.rail)];
+            let (ours, theirs) = (rail[side] >> site.along, rail[side ^ 1] >> site.along);
+            rail[side] ^= bit(site.along);
+            let built = &self.patterns.effect(ours, theirs).own;
+            let spoilt = &self.patterns.effect(theirs, ours).other;
+            for place in 0..AROUND {
+                let rank = usize::from(site.around[place]) % (64 * WORDS);
+                own.as_flattened_mut()[rank].shift::<SIGN>(built[place]);
+                other.as_flattened_mut()[rank].shift::<SIGN>(spoilt[place]);
             }
         }
     }
 }
 
 /// The bit of the cell this far along a rail, which starts with the edge that a window can reach.
-#[inline]
+#[inline(always)]
 fn bit(along: u8) -> u64 {
     1 << (usize::from(along) + REACH)
 }

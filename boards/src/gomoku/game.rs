@@ -93,32 +93,32 @@ impl<const WORDS: usize> Game for Gomoku<WORDS> {
         self.board.start.clone()
     }
 
-    #[inline]
+    #[inline(always)]
     fn moves(&self, position: &Self::Position, moves: &mut Vec<Cell>) {
         list(self.board.layout.candidates(&position.stones), moves);
     }
 
-    #[inline]
+    #[inline(always)]
     fn play(&self, position: &mut Self::Position, cell: Cell) {
         self.board.play(position, cell);
     }
 
-    #[inline]
+    #[inline(always)]
     fn undo(&self, position: &mut Self::Position, cell: Cell) {
         self.board.undo(position, cell);
     }
 
-    #[inline]
+    #[inline(always)]
     fn ending(&self, position: &Self::Position) -> Option<Ending> {
         self.board.layout.ending(&position.stones)
     }
 
-    #[inline]
+    #[inline(always)]
     fn evaluate(&self, position: &Self::Position) -> i32 {
         self.board.evaluate(position)
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(&self, position: &Self::Position) -> u128 {
         position.key
     }
@@ -163,7 +163,7 @@ impl<const WORDS: usize> Game for Gomoku<WORDS> {
         samples::of(&self.board.layout.shape)
     }
 
-    #[inline]
+    #[inline(always)]
     fn plies_left(&self, position: &Self::Position) -> Option<u32> {
         Some(self.board.layout.empty_count(&position.stones))
     }
@@ -172,42 +172,42 @@ impl<const WORDS: usize> Game for Gomoku<WORDS> {
         self.board.layout.restriction(self.name_with(0))
     }
 
-    #[inline]
+    #[inline(always)]
     fn tactical_moves(&self, position: &Self::Position, moves: &mut Vec<Cell>) {
         list(self.board.forced(position), moves);
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_forced(&self, position: &Self::Position) -> bool {
         !self.board.forced(position).is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     fn priority(&self, position: &Self::Position, cell: Cell) -> i32 {
         self.board.priority(position, cell)
     }
 
-    #[inline]
+    #[inline(always)]
     fn move_id(&self, cell: Cell) -> u16 {
         cell.0
     }
 
-    #[inline]
+    #[inline(always)]
     fn key_after(&self, position: &Self::Position, cell: Cell) -> Option<u128> {
         Some(position.key ^ self.board.keys[cell.rank()][position.stones.mover()])
     }
 
-    #[inline]
+    #[inline(always)]
     fn count_moves(&self, position: &Self::Position, _scratch: &mut Vec<Cell>) -> usize {
         self.board.layout.candidate_count(&position.stones)
     }
 
-    #[inline]
+    #[inline(always)]
     fn shortlist(&self, position: &Self::Position, depth: u32, moves: &mut Vec<Cell>) {
         list(self.board.shortlist(position, depth), moves);
     }
 
-    #[inline]
+    #[inline(always)]
     fn foresee(&self, position: &Self::Position) -> Option<Score> {
         self.board.foresee(position)
     }

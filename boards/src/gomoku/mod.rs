@@ -5,6 +5,7 @@ mod game;
 mod patterns;
 mod psq;
 mod samples;
+mod scan;
 mod tactics;
 
 use std::ops::RangeInclusive;

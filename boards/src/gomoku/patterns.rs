@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 /// How far a window through a cell reaches.
 pub const REACH: usize = 4;
-/// The cells of one line that share a window with a cell, itself included.
-const SPAN: usize = 2 * REACH + 1;
+/// The other cells of one line that share a window with a cell.
+pub const AROUND: usize = 2 * REACH;
 
 /// What an open window is worth, by its stones. A four has no worth of its own: the search plays on
 /// until it is completed or blocked, and under the exact rule it may be part of a useless overline.
@@ -26,44 +26,45 @@ impl Outlook {
     }
 
     /// The worth of the windows, which a stone of the other side here destroys.
-    #[inline]
+    #[inline(always)]
     pub fn worth(self) -> i32 {
         (self.0 & 0x7ff) as i32
     }
 
     /// What the side's own stone here adds to their worth.
-    #[inline]
+    #[inline(always)]
     pub fn growth(self) -> i32 {
         (self.0 >> 11 & 0x7ff) as i32 - self.worth()
     }
 
     /// The windows with three stones.
-    #[inline]
+    #[inline(always)]
     pub fn threes(self) -> i32 {
         (self.0 >> 22 & 0x1f) as i32
     }
 
     /// The windows with four stones.
-    #[inline]
+    #[inline(always)]
     pub fn fours(self) -> i32 {
         (self.0 >> 27) as i32
     }
 
     /// Adds `change` if `SIGN` is 1, and subtracts it if -1. A change may have negative fields,
     /// whose borrows cancel in any total.
-    #[inline]
+    #[inline(always)]
     pub fn shift<const SIGN: i32>(&mut self, change: Self) {
         self.0 = self.0.wrapping_add(change.0.wrapping_mul(SIGN as u32));
     }
 }
 
-/// How a new stone changes one side's outlooks along a line, from four cells before it.
+/// How a new stone changes one side's outlooks at the four cells before it and the four after it.
 #[derive(Clone, Copy, Debug, Default)]
+#[repr(align(64))]
 pub struct Effect {
     /// Where the stone is the side's own.
-    pub own: [Outlook; SPAN],
+    pub own: [Outlook; AROUND],
     /// Where it is the other side's.
-    pub other: [Outlook; SPAN],
+    pub other: [Outlook; AROUND],
 }
 
 /// The effect of a stone in every setting.
@@ -95,7 +96,7 @@ impl Patterns {
 
     /// The effect of a stone at bit 4 of a line with these `own` stones and `blocked` cells. Bit 4
     /// itself is ignored, and so is an own bit that is also blocked.
-    #[inline]
+    #[inline(always)]
     pub fn effect(&self, own: u64, blocked: u64) -> &Effect {
         let arm = |which: usize, from: usize| {
             usize::from(self.arms[which][(own >> from & 15 | (blocked >> from & 15) << 4) as usize])
@@ -113,7 +114,7 @@ fn effect(before: usize, after: usize) -> Effect {
     let stones = |arm: usize, cells: usize| (arm & ((1 << cells) - 1)).count_ones() as usize;
     for back in REACH - room_after as usize..=room_before as usize {
         let stones = stones(before, back) + stones(after, REACH - back);
-        for cell in REACH - back..SPAN - back {
+        for cell in REACH - back..AROUND - back {
             effect.own[cell].shift::<1>(Outlook::of_window(stones + 1));
             effect.own[cell].shift::<-1>(Outlook::of_window(stones));
             effect.other[cell].shift::<-1>(Outlook::of_window(stones));

@@ -6,6 +6,7 @@ use manyply_common::Score;
 
 use super::board::{Board, Position};
 use super::patterns::Outlook;
+use super::scan;
 use crate::mnk::bits::Bits;
 use crate::mnk::layout::Cell;
 
@@ -22,7 +23,7 @@ const FOUR_PRIORITY: i32 = 650;
 const FIVE_PRIORITY: i32 = 4_400;
 
 impl<const WORDS: usize> Board<WORDS> {
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&self, position: &Position<WORDS>) -> i32 {
         let mover = position.stones.mover();
         let lead = MOVER_WEIGHT * position.worth[mover] - WAITER_WEIGHT * position.worth[mover ^ 1];
@@ -31,7 +32,7 @@ impl<const WORDS: usize> Board<WORDS> {
             - OTHER_THREAT * threatens(mover ^ 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn priority(&self, position: &Position<WORDS>, cell: Cell) -> i32 {
         let [own, other] = self.outlooks(position, position.stones.mover(), cell.rank());
         gain(own, other)
@@ -40,7 +41,7 @@ impl<const WORDS: usize> Board<WORDS> {
     }
 
     /// The wins of the side to move, or failing those its blocks.
-    #[inline]
+    #[inline(always)]
     pub fn forced(&self, position: &Position<WORDS>) -> Bits<WORDS> {
         let mover = position.stones.mover();
         let wins = self.threats(position, mover);
@@ -48,7 +49,7 @@ impl<const WORDS: usize> Board<WORDS> {
     }
 
     /// The value, where the game ends within two plies.
-    #[inline]
+    #[inline(always)]
     pub fn foresee(&self, position: &Position<WORDS>) -> Option<Score> {
         let mover = position.stones.mover();
         if !self.threats(position, mover).is_empty() {
@@ -59,26 +60,24 @@ impl<const WORDS: usize> Board<WORDS> {
 
     /// Moves that include a best one for a search of `depth` plies. Fours are played out past the
     /// horizon, so a threat is seen at any depth, and a fork at the last ply.
-    #[inline]
+    #[inline(always)]
     pub fn shortlist(&self, position: &Position<WORDS>, depth: u32) -> Bits<WORDS> {
         if let Some(rank) = self.forced(position).first() {
             return Bits::only(rank);
         }
         let (mover, candidates) =
             (position.stones.mover(), self.layout.candidates(&position.stones));
-        let (mut forcing, mut defences) = (Bits::NONE, candidates);
-        let mut best_quiet = (i32::MIN, 0);
-        for rank in candidates.iter() {
-            let [own, other] = self.outlooks(position, mover, rank);
-            if own.threes() == 0 {
-                let gain = gain(own, other);
-                best_quiet = if gain > best_quiet.0 { (gain, rank) } else { best_quiet };
-            } else if own.threes() > 1 && self.threats_after(position, mover, rank).len() > 1 {
+        let (own, other) = (&position.outlooks[mover], &position.outlooks[mover ^ 1]);
+        let forcing = scan::filter(candidates, own, |outlook| outlook.threes() > 0);
+        for rank in forcing.iter() {
+            let threes = self.outlooks(position, mover, rank)[0].threes();
+            if threes > 1 && self.threats_after(position, mover, rank).len() > 1 {
                 return Bits::only(rank);
-            } else {
-                forcing.toggle(rank);
             }
-            if depth > 1 && other.threes() > 1 {
+        }
+        if depth > 1 {
+            let mut defences = candidates;
+            for rank in scan::filter(candidates, other, |outlook| outlook.threes() > 1).iter() {
                 // A quiet move that leaves this fork loses in four plies, and none loses sooner.
                 let threats = self.threats_after(position, mover ^ 1, rank);
                 match threats.len() {
@@ -87,16 +86,18 @@ impl<const WORDS: usize> Board<WORDS> {
                     _ => defences &= Bits::only(rank),
                 }
             }
+            if !(forcing | defences).is_empty() {
+                return forcing | defences;
+            }
         }
         // At the last ply a quiet move is worth its evaluation, so only the best one counts.
-        let moves = if depth > 1 { forcing | defences } else { forcing };
-        let adds_quiet = best_quiet.0 > i32::MIN && (depth == 1 || moves.is_empty());
-        if adds_quiet { moves | Bits::only(best_quiet.1) } else { moves }
+        let best_quiet = scan::best(candidates - forcing, [own, other], gain);
+        best_quiet.map_or(forcing, |rank| forcing | Bits::only(rank))
     }
 }
 
 /// What a move that makes no threat adds to the evaluation, for the side that plays it and then waits.
-#[inline]
+#[inline(always)]
 fn gain(own: Outlook, other: Outlook) -> i32 {
     WAITER_WEIGHT * own.growth() + MOVER_WEIGHT * other.worth()
 }

@@ -13,13 +13,13 @@ use crate::grid::Side;
 pub struct Cell(pub(crate) u16);
 
 impl Cell {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn new(rank: usize) -> Self {
         Self(rank as u16)
     }
 
     /// Its place in the move order.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn rank(self) -> usize {
         usize::from(self.0)
     }
@@ -39,24 +39,24 @@ impl<const WORDS: usize> Stones<WORDS> {
     pub const NONE: Self = Self { of: [Bits::NONE; 2], count: 0, won: false };
 
     /// The side to move, as an index.
-    #[inline]
+    #[inline(always)]
     pub fn mover(&self) -> usize {
         Side::to_move(self.count.into()) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn all(&self) -> Bits<WORDS> {
         self.of[0] | self.of[1]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn place(&mut self, cell: Cell, wins: bool) {
         self.of[self.mover()].toggle(cell.rank());
         self.count += 1;
         self.won = wins;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lift(&mut self, cell: Cell) {
         self.count -= 1;
         self.of[self.mover()].toggle(cell.rank());
@@ -109,18 +109,18 @@ impl<const WORDS: usize> Layout<WORDS> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn empty(&self, stones: &Stones<WORDS>) -> Bits<WORDS> {
         self.cells - stones.all()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn empty_count(&self, stones: &Stones<WORDS>) -> u32 {
         self.order.len() as u32 - u32::from(stones.count)
     }
 
     /// The empty cells that `near` allows. A stone never takes another cell out of them.
-    #[inline]
+    #[inline(always)]
     pub fn candidates(&self, stones: &Stones<WORDS>) -> Bits<WORDS> {
         if self.near == 0 {
             return self.empty(stones);
@@ -132,14 +132,14 @@ impl<const WORDS: usize> Layout<WORDS> {
         all.iter().fold(Bits::NONE, |reach, stone| reach | self.surroundings[stone]) - all
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn candidate_count(&self, stones: &Stones<WORDS>) -> usize {
         let count =
             if self.near == 0 { self.empty_count(stones) } else { self.candidates(stones).len() };
         count as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn ending(&self, stones: &Stones<WORDS>) -> Option<Ending> {
         if stones.won {
             return Some(Ending::Loss);
@@ -188,7 +188,7 @@ pub fn stone_keys(cells: usize) -> Vec<[u128; 2]> {
 }
 
 /// Adds the move on each of `cells`, in the move order.
-#[inline]
+#[inline(always)]
 pub fn list<const WORDS: usize>(cells: Bits<WORDS>, moves: &mut Vec<Cell>) {
     for rank in cells.iter() {
         moves.push(Cell::new(rank));
