@@ -138,6 +138,129 @@ fn hooks_agree_with_brute_force_to_the_end() {
     check_endgames(2, 8);
 }
 
+/// A position that is not over, as its text and brute force show it.
+struct Solved<'a> {
+    game: &'a SmallMnk,
+    position: <SmallMnk as Game>::Position,
+    text: &'a str,
+    value: Score,
+    /// The empty cells of each line that is open to the mover, and to the other side.
+    open: [Vec<Vec<String>>; 2],
+    /// The true value of each move.
+    moves: HashMap<String, Score>,
+    shortlist: Vec<String>,
+}
+
+/// Calls `check` on every position of some endgames. It says whether its rule applied, which must
+/// be often.
+fn assert_often(check: impl Fn(&Solved) -> bool) {
+    let (mut random, mut cases) = (Seeded::new(5), 0);
+    for (width, height, k) in [(4, 4, 4), (5, 4, 4), (5, 5, 4), (5, 5, 5)] {
+        let (game, mut known) = (SmallMnk::new(&[width, height], k, 0).unwrap(), HashMap::new());
+        for position in (0..3).flat_map(|_| playout(&game, &mut random)) {
+            if game.plies_left(&position) == Some(7) {
+                checked_value(&game, &position, &mut known);
+            }
+        }
+        for (text, value) in known.clone() {
+            let position = game.parse_position(&text).unwrap();
+            let name = |mv| game.move_text(&position, mv);
+            let mut shortlist = Vec::new();
+            game.shortlist(&position, game.plies_left(&position).unwrap(), &mut shortlist);
+            let shortlist = shortlist.into_iter().map(name).collect();
+            let valued = |mv| {
+                (
+                    name(mv),
+                    checked_value(&game, &after(&game, &position, mv), &mut known).for_parent(),
+                )
+            };
+            let moves = moves(&game, &position).into_iter().map(valued).collect();
+            let stones = text.matches(['x', 'o']).count();
+            let open = [stones, stones + 1].map(|ply| open_lines(&text, k, b"xo"[ply % 2]));
+            let solved =
+                Solved { game: &game, position, text: &text, value, open, moves, shortlist };
+            cases += usize::from(check(&solved));
+        }
+    }
+    assert!(cases >= 200, "only {cases} cases");
+}
+
+/// The empty cells of each line that holds only `side`'s stones, from a position's text.
+fn open_lines(text: &str, k: usize, side: u8) -> Vec<Vec<String>> {
+    let rows: Vec<_> = text.rsplit('/').map(str::as_bytes).collect();
+    let line = |x: usize, y: usize, (right, up): (isize, isize)| {
+        let mut empty = Vec::new();
+        for steps in 0..k as isize {
+            let (x, y) = (x.checked_add_signed(right * steps)?, y.checked_add_signed(up * steps)?);
+            match *rows.get(y)?.get(x)? {
+                b'.' => empty.push(format!("{}{}", char::from(b'a' + x as u8), y + 1)),
+                mark if mark != side => return None,
+                _ => {}
+            }
+        }
+        Some(empty)
+    };
+    let cells = (0..rows.len()).flat_map(|y| (0..rows[0].len()).map(move |x| (x, y)));
+    let steps = [(1, 0), (0, 1), (1, 1), (1, -1)];
+    cells.flat_map(|(x, y)| steps.map(|step| line(x, y, step))).flatten().collect()
+}
+
+#[test]
+fn a_forced_block_is_the_only_move_tried_and_the_best() {
+    assert_often(|solved| {
+        let [wins, threats] = solved.open.each_ref().map(|lines| {
+            lines.iter().filter(|empty| empty.len() == 1).flatten().collect::<Vec<_>>()
+        });
+        let applies = wins.is_empty() && !threats.is_empty();
+        if applies {
+            let [block] = &solved.shortlist[..] else { panic!("{}", solved.text) };
+            assert!(threats.contains(&block), "{}", solved.text);
+            assert_eq!(solved.moves[block], solved.value, "{}", solved.text);
+        }
+        applies
+    });
+}
+
+#[test]
+fn a_dead_cell_is_skipped_and_no_other_is_worse() {
+    assert_often(|solved| {
+        let is_live = |cell: &String| solved.open.iter().flatten().any(|line| line.contains(cell));
+        let (live, dead): (Vec<_>, Vec<_>) =
+            solved.moves.iter().partition(|(cell, _)| is_live(cell));
+        // Against a fork that cannot be stopped, any one move is tried.
+        let applies = !live.is_empty() && !dead.is_empty() && solved.value != Score::loss_in(4);
+        if applies {
+            assert!(solved.shortlist.iter().all(is_live), "{}", solved.text);
+            let worst = live.iter().map(|&(_, value)| value).min();
+            assert!(dead.iter().all(|&(_, value)| Some(value) <= worst), "{}", solved.text);
+        }
+        applies
+    });
+}
+
+#[test]
+fn a_side_below_the_erdos_selfridge_bound_never_wins() {
+    for (side, limit) in [(0, 0.5), (1, 1.0)] {
+        assert_often(|solved| {
+            let needs = || solved.open[side].iter().map(Vec::len);
+            let potential: f64 = needs().map(|need| 0.5_f64.powi(need as i32)).sum();
+            // Only where it has the turns to fill a line does the potential prove anything new.
+            let turns = (solved.moves.len() + 1 - side) / 2;
+            let applies = potential < limit && needs().any(|need| need <= turns);
+            if applies {
+                let bounds = solved.game.bounds(&solved.position);
+                let wins = |score: Score| if side == 0 { score.is_win() } else { score.is_loss() };
+                assert!(
+                    ![solved.value, bounds.lower, bounds.upper].into_iter().any(wins),
+                    "{}",
+                    solved.text
+                );
+            }
+            applies
+        });
+    }
+}
+
 #[test]
 #[ignore = "slow"]
 fn hooks_agree_with_brute_force_on_longer_endgames() {
