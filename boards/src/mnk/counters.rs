@@ -1,6 +1,6 @@
 //! The lines of a board of any size, with a counter each.
 
-use super::bits::members;
+use super::bits::{Bits, members};
 use super::layout::{Cell, Stones, stone_keys};
 use super::tracker::{Tracker, Weights};
 
@@ -8,6 +8,8 @@ use super::tracker::{Tracker, Weights};
 #[derive(Clone, Debug)]
 pub struct Counters {
     through: Vec<Vec<u32>>,
+    /// The `k` cells of each line in turn.
+    cells: Vec<u16>,
     keys: Vec<[u128; 2]>,
     start: Counts,
     k: usize,
@@ -37,6 +39,14 @@ impl Counts {
 }
 
 impl Counters {
+    /// What a line with these stones weighs.
+    #[inline]
+    fn weight(&self, stones: [u16; 2], mover: usize, weights: &Weights) -> i32 {
+        let (own, other) = (stones[mover], stones[mover ^ 1]);
+        let [for_own, for_other] = weights[self.k - usize::from(own + other)];
+        i32::from(other == 0) * for_own + i32::from(own == 0) * for_other
+    }
+
     /// Adds a stone if `CHANGE` is 1, and removes it if -1.
     #[inline]
     fn update<const CHANGE: i32>(&self, counts: &mut Counts, side: usize, cell: Cell) {
@@ -81,7 +91,17 @@ impl<const WORDS: usize> Tracker<WORDS> for Counters {
         }
         let narrow = |lines: &Vec<usize>| lines.iter().map(|&line| line as u32).collect();
         let keys = stone_keys(through.len());
-        Self { through: through.iter().map(narrow).collect(), keys, start, k }
+        let mut cells = vec![Vec::new(); lines];
+        for (cell, lines) in through.iter().enumerate() {
+            lines.iter().for_each(|&line| cells[line].push(cell as u16));
+        }
+        Self {
+            through: through.iter().map(narrow).collect(),
+            cells: cells.concat(),
+            keys,
+            start,
+            k,
+        }
     }
 
     fn start(&self) -> Counts {
@@ -122,12 +142,28 @@ impl<const WORDS: usize> Tracker<WORDS> for Counters {
 
     #[inline]
     fn weigh(&self, counts: &Counts, mover: usize, cell: Cell, weights: &Weights) -> i32 {
-        let weight = |&line: &u32| {
-            let stones = counts.stones[line as usize];
-            let (own, other) = (stones[mover], stones[mover ^ 1]);
-            let [for_own, for_other] = weights[self.k - usize::from(own + other)];
-            i32::from(other == 0) * for_own + i32::from(own == 0) * for_other
-        };
+        let weight = |&line: &u32| self.weight(counts.stones[line as usize], mover, weights);
         self.through[cell.rank()].iter().map(weight).sum()
+    }
+
+    /// Most lines of a large board are empty and weigh the same, so only the others are visited.
+    fn heaviest(
+        &self,
+        counts: &Counts,
+        mover: usize,
+        cells: Bits<WORDS>,
+        weights: &Weights,
+    ) -> usize {
+        let plain = self.weight([0; 2], mover, weights);
+        let mut extras = [[0; 64]; WORDS];
+        let extras = extras.as_flattened_mut();
+        for (&stones, line) in counts.stones.iter().zip(self.cells.chunks_exact(self.k)) {
+            if stones != [0; 2] {
+                let extra = self.weight(stones, mover, weights) - plain;
+                line.iter().for_each(|&cell| extras[usize::from(cell)] += extra);
+            }
+        }
+        let total = |&rank: &usize| plain * self.through[rank].len() as i32 + extras[rank];
+        cells.iter().max_by_key(total).expect("there are cells")
     }
 }

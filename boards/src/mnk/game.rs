@@ -137,12 +137,16 @@ impl<T: Tracker<WORDS>, const WORDS: usize> Game for Mnk<T, WORDS> {
         self.layout.ending(&position.stones)
     }
 
-    #[inline]
+    #[inline(always)]
     fn evaluate(&self, position: &Self::Position) -> i32 {
         let mover = position.stones.mover();
-        let count = |side, need| self.tracker.count(&position.lines, side, need) as i32;
-        let lead = |need| self.worth[need] * (count(mover, need) - count(mover ^ 1, need));
-        Score::evaluation((1..self.k).map(lead).sum()).get()
+        let mut value = 0;
+        for need in 1..self.k {
+            let own = self.tracker.count(&position.lines, mover, need) as i32;
+            let other = self.tracker.count(&position.lines, mover ^ 1, need) as i32;
+            value += self.worth[need] * (own - other);
+        }
+        Score::evaluation(value).get()
     }
 
     #[inline]
@@ -192,7 +196,7 @@ impl<T: Tracker<WORDS>, const WORDS: usize> Game for Mnk<T, WORDS> {
         self.layout.restriction(self.unrestricted_name())
     }
 
-    #[inline]
+    #[inline(always)]
     fn priority(&self, position: &Self::Position, cell: Cell) -> i32 {
         self.tracker.weigh(&position.lines, position.stones.mover(), cell, &self.urgency)
     }
@@ -207,12 +211,12 @@ impl<T: Tracker<WORDS>, const WORDS: usize> Game for Mnk<T, WORDS> {
         Some(self.tracker.key(&position.lines, &position.stones, Some(cell)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn count_moves(&self, position: &Self::Position, _scratch: &mut Vec<Cell>) -> usize {
         self.layout.candidate_count(&position.stones)
     }
 
-    #[inline]
+    #[inline(always)]
     fn shortlist(&self, position: &Self::Position, depth: u32, moves: &mut Vec<Cell>) {
         list(self.view(position).shortlist(depth), moves);
     }
@@ -222,7 +226,7 @@ impl<T: Tracker<WORDS>, const WORDS: usize> Game for Mnk<T, WORDS> {
         self.view(position).foresee()
     }
 
-    #[inline]
+    #[inline(always)]
     fn bounds(&self, position: &Self::Position) -> Interval {
         if self.layout.near == 0 { self.view(position).bounds() } else { Interval::ANY }
     }

@@ -129,7 +129,11 @@ impl<const WORDS: usize> Layout<WORDS> {
             return self.centre;
         }
         let all = stones.all();
-        all.iter().fold(Bits::NONE, |reach, stone| reach | self.surroundings[stone]) - all
+        let mut reach = Bits::NONE;
+        for stone in all.iter() {
+            reach |= self.surroundings[stone];
+        }
+        reach - all
     }
 
     #[inline(always)]

@@ -19,12 +19,12 @@ pub struct Planes<const LINES: usize> {
 pub struct Needs<const LINES: usize>([Bits<LINES>; 3]);
 
 impl<const LINES: usize> Needs<LINES> {
-    #[inline]
+    #[inline(always)]
     fn open(&self) -> Bits<LINES> {
         self.0[0] | self.0[1] | self.0[2]
     }
 
-    #[inline]
+    #[inline(always)]
     fn exactly(&self, need: usize) -> Bits<LINES> {
         let digit =
             |place: usize| if need >> place & 1 == 1 { self.0[place] } else { !self.0[place] };
@@ -33,7 +33,7 @@ impl<const LINES: usize> Needs<LINES> {
 }
 
 impl<const LINES: usize> Planes<LINES> {
-    #[inline]
+    #[inline(always)]
     fn through(&self, cell: Cell) -> Bits<LINES> {
         self.through[cell.rank() % 64]
     }
@@ -58,7 +58,7 @@ impl<const LINES: usize> Tracker<1> for Planes<LINES> {
         [self.start; 2]
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&self, state: &mut Self::State, side: usize, cell: Cell) -> bool {
         let through = self.through(cell);
         let wins = !(state[side].exactly(1) & through).is_empty();
@@ -73,7 +73,7 @@ impl<const LINES: usize> Tracker<1> for Planes<LINES> {
         wins
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(&self, _state: &Self::State, stones: &Stones<1>, then: Option<Cell>) -> u128 {
         let mut stones = *stones;
         if let Some(cell) = then {
@@ -82,22 +82,22 @@ impl<const LINES: usize> Tracker<1> for Planes<LINES> {
         u128::from(stones.of[0].low_word()) << 64 | u128::from(stones.of[1].low_word())
     }
 
-    #[inline]
+    #[inline(always)]
     fn count(&self, state: &Self::State, side: usize, need: usize) -> u32 {
         state[side].exactly(need).len()
     }
 
-    #[inline]
+    #[inline(always)]
     fn short(&self, state: &Self::State, side: usize, need: usize) -> impl Iterator<Item = usize> {
         state[side].exactly(need).iter()
     }
 
-    #[inline]
+    #[inline(always)]
     fn open_through(&self, state: &Self::State, cell: Cell) -> impl Iterator<Item = usize> {
         ((state[0].open() | state[1].open()) & self.through(cell)).iter()
     }
 
-    #[inline]
+    #[inline(always)]
     fn weigh(&self, state: &Self::State, mover: usize, cell: Cell, weights: &Weights) -> i32 {
         let through = self.through(cell);
         let mut sum = 0;

@@ -36,7 +36,7 @@ struct Attacks<const WORDS: usize> {
 }
 
 impl<T: Tracker<WORDS>, const WORDS: usize> Mnk<T, WORDS> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn view<'a>(
         &'a self,
         position: &'a Position<T::State, WORDS>,
@@ -65,7 +65,7 @@ impl<T: Tracker<WORDS>, const WORDS: usize> View<'_, T, WORDS> {
     }
 
     /// Moves that include a best one for a search of `depth` plies.
-    #[inline]
+    #[inline(always)]
     pub fn shortlist(&self, depth: u32) -> Bits<WORDS> {
         let candidates = self.game.layout.candidates(self.stones);
         // A threat lies next to a stone, so it is a candidate, unless k is 1 and every move wins.
@@ -73,8 +73,8 @@ impl<T: Tracker<WORDS>, const WORDS: usize> View<'_, T, WORDS> {
             return if self.game.k == 1 { first(candidates) } else { win };
         }
         if depth == 1 {
-            let gain = |&rank: &usize| self.weigh(rank, &self.game.gains);
-            return candidates.iter().max_by_key(gain).into_iter().collect();
+            let Mnk { tracker, gains, .. } = self.game;
+            return Bits::only(tracker.heaviest(self.lines, self.mover, candidates, gains));
         }
         if let Some(block) = self.gaps(self.waiter, 1).next() {
             return block;
@@ -95,7 +95,7 @@ impl<T: Tracker<WORDS>, const WORDS: usize> View<'_, T, WORDS> {
     }
 
     /// Bounds on the true value, where every empty cell is a move.
-    #[inline]
+    #[inline(always)]
     pub fn bounds(&self) -> Interval {
         if let Some(score) = self.foresee() {
             return Interval::exactly(score);
@@ -107,7 +107,7 @@ impl<T: Tracker<WORDS>, const WORDS: usize> View<'_, T, WORDS> {
 
     /// The fewest plies in which `side` could win, given that it needs `at_least` so many, or
     /// `None` where it can be stopped for good.
-    #[inline]
+    #[inline(always)]
     fn earliest_win(&self, side: usize, at_least: u32) -> Option<u32> {
         let (mut least, mut total) = (None, 0);
         for need in (1..self.game.k + 1).rev() {
@@ -123,10 +123,12 @@ impl<T: Tracker<WORDS>, const WORDS: usize> View<'_, T, WORDS> {
         }
         // Erdős and Selfridge: a blocker who is to move and always takes the cell of most
         // potential never lets the total grow, so one below a finished line's stays below it.
-        let can_reach = |rank| total + self.weigh(rank, &self.game.potentials) >= CERTAIN;
-        let unstoppable = total >= CERTAIN
-            || (side == self.mover && 2 * total >= CERTAIN && self.empty.iter().any(can_reach));
-        unstoppable.then_some(plies)
+        if total < CERTAIN && side == self.mover && 2 * total >= CERTAIN {
+            let Mnk { tracker, potentials, .. } = self.game;
+            let best = Cell::new(tracker.heaviest(self.lines, side, self.empty, potentials));
+            total += tracker.weigh(self.lines, side, best, potentials);
+        }
+        (total >= CERTAIN).then_some(plies)
     }
 
     /// The empty cells of each line that is open to `side` with a need of 1 or 2.
@@ -178,11 +180,6 @@ impl<T: Tracker<WORDS>, const WORDS: usize> View<'_, T, WORDS> {
             }
         }
         moves
-    }
-
-    #[inline]
-    fn weigh(&self, rank: usize, weights: &[[i32; 2]]) -> i32 {
-        self.game.tracker.weigh(self.lines, self.mover, Cell::new(rank), weights)
     }
 }
 

@@ -3,6 +3,7 @@
 //! A line is *open* to a side while it holds no stone of the other, and its *need* is then the
 //! number of its empty cells. The evaluation and every shortcut of the search read only that.
 
+use super::bits::Bits;
 use super::layout::{Cell, Stones};
 
 /// For each need from 0, the weight of a line that is open to the mover, and to the other side.
@@ -46,4 +47,21 @@ pub trait Tracker<const WORDS: usize>: Send + Sync + Sized + 'static {
 
     /// The sum of the weights of the open lines through an empty cell.
     fn weigh(&self, state: &Self::State, mover: usize, cell: Cell, weights: &Weights) -> i32;
+
+    /// The last of `cells`, which are one or more, that [`Self::weigh`]s most.
+    #[inline(always)]
+    fn heaviest(
+        &self,
+        state: &Self::State,
+        mover: usize,
+        cells: Bits<WORDS>,
+        weights: &Weights,
+    ) -> usize {
+        let mut best = i64::MIN;
+        for rank in cells.iter() {
+            let weight = self.weigh(state, mover, Cell::new(rank), weights);
+            best = best.max(i64::from(weight) << 16 | rank as i64);
+        }
+        best as u16 as usize
+    }
 }
