@@ -15,11 +15,16 @@ pub(crate) fn count<G: Game>(
     stop: &AtomicBool,
 ) -> Option<u64> {
     let mut lists = vec![Vec::new(); depth as usize];
-    let count = descend(game, &mut position.clone(), &mut lists, (Isa::detect(), stop));
+    let count = match &mut lists[..] {
+        [] => 1,
+        [scratch] => count_last(game, position, scratch),
+        lists => descend(game, &mut position.clone(), lists, (Isa::detect(), stop)),
+    };
     (!stop.load(Ordering::Relaxed)).then_some(count)
 }
 
-/// `lists` holds a move list for each ply that is left. The last ply is counted in its caller.
+/// `lists` holds a move list for each of the two or more plies that are left. The last has a loop
+/// of its own, so that the compiler can leave out whatever a move updates for the search alone.
 #[inline(always)]
 fn descend<G: Game>(
     game: &G,
@@ -27,22 +32,28 @@ fn descend<G: Game>(
     lists: &mut [Vec<G::Move>],
     (isa, stop): (Isa, &AtomicBool),
 ) -> u64 {
-    let Some((moves, deeper)) = lists.split_first_mut() else { return 1 };
-    if game.ending(position).is_some() {
+    let (moves, deeper) = lists.split_first_mut().expect("two plies are left");
+    if game.ending(position).is_some() || stop.load(Ordering::Relaxed) {
         return 0;
     }
     moves.clear();
-    if deeper.is_empty() {
-        return game.count_moves(position, moves) as u64;
-    }
-    if stop.load(Ordering::Relaxed) {
-        return 0;
-    }
     isa.call(
         #[inline(always)]
         || {
             game.moves(position, moves);
             let mut count = 0;
+            if let [scratch] = deeper {
+                for &mv in moves.iter() {
+                    count += with_move(
+                        game,
+                        position,
+                        mv,
+                        #[inline(always)]
+                        |child| count_last(game, child, scratch),
+                    );
+                }
+                return count;
+            }
             for &mv in moves.iter() {
                 count += with_move(
                     game,
@@ -55,4 +66,10 @@ fn descend<G: Game>(
             count
         },
     )
+}
+
+#[inline(always)]
+fn count_last<G: Game>(game: &G, position: &G::Position, scratch: &mut Vec<G::Move>) -> u64 {
+    scratch.clear();
+    if game.ending(position).is_some() { 0 } else { game.count_moves(position, scratch) as u64 }
 }
