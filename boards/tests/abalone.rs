@@ -281,3 +281,11 @@ fn the_drawing_shows_rows_and_numbers() {
     ];
     assert_eq!(GAME.draw(&GAME.start()), drawing.join("\n"));
 }
+
+#[test]
+fn every_legal_move_is_recalled_by_its_id_and_no_other() {
+    for_each_position(|position| {
+        let recalled: Vec<_> = (0..MOVE_IDS).filter_map(|id| GAME.recall(position, id)).collect();
+        assert_eq!(recalled, legal(position), "{}", GAME.position_text(position));
+    });
+}

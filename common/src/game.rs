@@ -112,6 +112,12 @@ pub trait Game: Send + Sync + Sized + 'static {
     /// Whether a solve plays all of a position's moves, and looks for a cutoff in their
     /// [`Self::bounds`] and table entries, before it searches any. It pays where moves are few.
     const LOOK_AHEAD: bool = false;
+    /// Whether a likely move is tried before any is listed: the table's, the best tactical move, or
+    /// one that cut off nearby. It needs [`Self::recall`], and pays where moves are many.
+    const STAGED: bool = false;
+    /// Whether playing and evaluating a move costs little more than ranking it, and tactical moves
+    /// are rare. The last ply is then searched in the order listed, and kept out of the table.
+    const CHEAP_LEAVES: bool = false;
 
     /// The canonical game string, with every parameter that is not at its default.
     fn name(&self) -> String;
@@ -241,6 +247,13 @@ pub trait Game: Send + Sync + Sized + 'static {
         (((hasher.finish() >> 32) * u64::from(MOVE_IDS)) >> 32) as u16
     }
 
+    /// The legal move whose [`Self::move_id`] is `id`, where that is much cheaper than listing the
+    /// moves. `id` may come from any position, and `None` is always allowed.
+    #[inline]
+    fn recall(&self, _position: &Self::Position, _id: u16) -> Option<Self::Move> {
+        None
+    }
+
     /// The key after `mv`, where that is much cheaper than playing it. The search uses it to fetch
     /// table entries early.
     #[inline]
@@ -249,7 +262,7 @@ pub trait Game: Send + Sync + Sized + 'static {
     }
 
     /// The number of legal moves. `scratch` is empty, and free for use.
-    #[inline]
+    #[inline(always)]
     fn count_moves(&self, position: &Self::Position, scratch: &mut Vec<Self::Move>) -> usize {
         self.moves(position, scratch);
         scratch.len()
@@ -257,7 +270,7 @@ pub trait Game: Send + Sync + Sized + 'static {
 
     /// Like [`Self::moves`], in any order, less those that cannot beat the best one listed in a
     /// search of `depth` plies (1 or more), such as all but the block of a threat to win.
-    #[inline]
+    #[inline(always)]
     fn shortlist(&self, position: &Self::Position, _depth: u32, moves: &mut Vec<Self::Move>) {
         self.moves(position, moves);
     }

@@ -54,7 +54,10 @@ pub(crate) fn with_move<G: Game, T>(
         game.undo(position, mv);
         result
     } else {
-        visit(&mut after(game, position, mv))
+        // Through `after`, a large position is copied twice, and the second copy stalls.
+        let mut child = position.clone();
+        game.play(&mut child, mv);
+        visit(&mut child)
     }
 }
 

@@ -1,7 +1,14 @@
 //! Finds the moves of all marbles at once, a direction at a time.
 
+use std::ops::Range;
+
 use super::hexagon::{BOARD, DIRECTIONS, INLAND, behind, each};
 use super::moves::{Move, PUSHES, SHAPES, axis};
+
+/// More than the moves of any position: each of 14 marbles starts at most five in a direction.
+const BUFFER: usize = 512;
+/// Few shapes have more moves than this in one direction.
+const BATCH: usize = 4;
 
 /// `f` of each direction. Written out, so that every shift and mask is a constant.
 macro_rules! by_direction {
@@ -53,10 +60,14 @@ fn starts(own: u64, other: u64, direction: usize) -> [u64; SHAPES.len()] {
     ]
 }
 
-/// Adds the moves of the first `N` shapes, by shape, then direction, then cell.
+/// Adds the moves of some `shapes`, by shape, then direction, then cell.
 #[inline(always)]
-fn add<const N: usize>(starts: &[[u64; N]; DIRECTIONS], moves: &mut Vec<Move>) {
-    for shape in 0..N {
+fn add<const N: usize>(
+    starts: &[[u64; N]; DIRECTIONS],
+    shapes: Range<usize>,
+    moves: &mut Vec<Move>,
+) {
+    for shape in shapes {
         for (direction, starts) in starts.iter().enumerate() {
             for cell in each(starts[shape]) {
                 moves.push(Move::new(shape, direction, cell));
@@ -66,9 +77,40 @@ fn add<const N: usize>(starts: &[[u64; N]; DIRECTIONS], moves: &mut Vec<Move>) {
 }
 
 /// Adds every legal move.
-#[inline]
+#[inline(always)]
 pub(super) fn list(own: u64, other: u64, moves: &mut Vec<Move>) {
-    add(&by_direction!(starts(own, other)), moves);
+    let starts = by_direction!(starts(own, other));
+    let is_push = |starts: &[u64; SHAPES.len()]| starts[..PUSHES].iter().any(|&cells| cells != 0);
+    if starts.iter().any(is_push) {
+        add(&starts, 0..PUSHES, moves);
+    }
+    // The size of a set is hard to predict, so each is written out in whole batches, and the next
+    // writes over the excess.
+    let (mut buffer, mut length) = ([Move::new(0, 0, 0); BUFFER + BATCH], 0);
+    for shape in PUSHES..SHAPES.len() {
+        for (direction, starts) in starts.iter().enumerate() {
+            let (mut cells, mut place) = (starts[shape], length);
+            length += cells.count_ones() as usize;
+            loop {
+                for mv in &mut buffer[place % BUFFER..][..BATCH] {
+                    *mv = Move::new(shape, direction, cells.trailing_zeros() as usize);
+                    cells &= cells.wrapping_sub(1);
+                }
+                place += BATCH;
+                if cells == 0 {
+                    break;
+                }
+            }
+        }
+    }
+    moves.extend_from_slice(&buffer[..length]);
+}
+
+/// Whether a move of any shape, direction and cell is legal.
+#[inline(always)]
+pub(super) fn allows(own: u64, other: u64, mv: Move) -> bool {
+    let starts = starts(own, other, mv.direction());
+    starts.get(mv.shape_index()).is_some_and(|cells| cells >> mv.cell() & 1 != 0)
 }
 
 /// Whether a move can push a marble off the board.
@@ -83,11 +125,11 @@ pub(super) fn can_eject(own: u64, other: u64) -> bool {
 /// Adds the moves that push a marble off the board.
 #[inline(never)]
 pub(super) fn list_ejections(own: u64, other: u64, moves: &mut Vec<Move>) {
-    add(&by_direction!(ejections(own, other)), moves);
+    add(&by_direction!(ejections(own, other)), 0..PUSHES, moves);
 }
 
 /// The number of legal moves.
-#[inline]
+#[inline(always)]
 pub(super) fn count(own: u64, other: u64) -> usize {
     by_direction!(count_towards(own, other)).iter().sum::<u32>() as usize
 }

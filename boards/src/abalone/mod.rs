@@ -78,6 +78,8 @@ impl Game for Abalone {
     type Move = Move;
 
     const QUIESCENCE_PLIES: u32 = 4;
+    const STAGED: bool = true;
+    const CHEAP_LEAVES: bool = true;
 
     fn name(&self) -> String {
         match self.layout {
@@ -96,28 +98,28 @@ impl Game for Abalone {
         notation::read_position(self.layout.text()).expect("the layouts are valid positions")
     }
 
-    #[inline]
+    #[inline(always)]
     fn moves(&self, position: &Position, moves: &mut Vec<Move>) {
         generate::list(position.own, position.other, moves);
     }
 
-    #[inline]
+    #[inline(always)]
     fn play(&self, position: &mut Position, mv: Move) {
         *position = position.after(mv);
     }
 
-    #[inline]
+    #[inline(always)]
     fn ending(&self, position: &Position) -> Option<Ending> {
         let goes_on = position.own_lost < TARGET && generate::any(position.own, position.other);
         (!goes_on).then_some(Ending::Loss)
     }
 
-    #[inline]
+    #[inline(always)]
     fn evaluate(&self, position: &Position) -> i32 {
         i32::from(position.standing) + evaluation::cohesion(position.own, position.other)
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(&self, position: &Position) -> u128 {
         position.key()
     }
@@ -166,39 +168,45 @@ impl Game for Abalone {
         ]
     }
 
-    #[inline]
+    #[inline(always)]
     fn clock(&self, position: &Position) -> Option<Clock> {
         Some(Clock { plies: position.clock.into(), limit: None })
     }
 
-    #[inline]
+    #[inline(always)]
     fn tactical_moves(&self, position: &Position, moves: &mut Vec<Move>) {
         if generate::can_eject(position.own, position.other) {
             generate::list_ejections(position.own, position.other, moves);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn priority(&self, _position: &Position, mv: Move) -> i32 {
         mv.priority()
     }
 
-    #[inline]
+    #[inline(always)]
     fn move_id(&self, mv: Move) -> u16 {
         mv.number()
     }
 
-    #[inline]
+    #[inline(always)]
+    fn recall(&self, position: &Position, id: u16) -> Option<Move> {
+        let mv = Move::numbered(id);
+        generate::allows(position.own, position.other, mv).then_some(mv)
+    }
+
+    #[inline(always)]
     fn key_after(&self, position: &Position, mv: Move) -> Option<u128> {
         Some(position.after(mv).key())
     }
 
-    #[inline]
+    #[inline(always)]
     fn count_moves(&self, position: &Position, _scratch: &mut Vec<Move>) -> usize {
         generate::count(position.own, position.other)
     }
 
-    #[inline]
+    #[inline(always)]
     fn foresee(&self, position: &Position) -> Option<Score> {
         let wins =
             position.other_lost == TARGET - 1 && generate::can_eject(position.own, position.other);

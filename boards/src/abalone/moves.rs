@@ -48,21 +48,34 @@ impl Move {
         Self(((shape * DIRECTIONS + direction) * 64 + cell) as u16)
     }
 
+    /// It has no shape, and may not fit on the board, until it is known to be legal.
+    #[inline(always)]
+    pub(super) fn numbered(number: u16) -> Self {
+        Self(number)
+    }
+
     #[inline(always)]
     pub(super) fn number(self) -> u16 {
         self.0
     }
 
+    #[inline(always)]
     pub(super) const fn cell(self) -> usize {
         self.0 as usize % 64
     }
 
+    #[inline(always)]
     pub(super) const fn direction(self) -> usize {
         self.0 as usize / 64 % DIRECTIONS
     }
 
+    #[inline(always)]
+    pub(super) const fn shape_index(self) -> usize {
+        self.0 as usize / 64 / DIRECTIONS
+    }
+
     pub(super) const fn shape(self) -> Shape {
-        SHAPES[self.0 as usize / 64 / DIRECTIONS]
+        SHAPES[self.shape_index()]
     }
 
     #[inline(always)]

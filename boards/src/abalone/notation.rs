@@ -29,7 +29,7 @@ fn by_colour<T>(black_moves: bool, (first, second): (T, T)) -> (T, T) {
 
 /// A row's cells, as `S`, `s` or `.`.
 fn row_marks(position: &Position, row: i32) -> impl Iterator<Item = char> {
-    let (black, white) = by_colour(position.black_moves, (position.own, position.other));
+    let (black, white) = by_colour(position.black_moves(), (position.own, position.other));
     row_cells(row).map(move |cell| match (black >> cell & 1, white >> cell & 1) {
         (1, _) => 'S',
         (_, 1) => 's',
@@ -39,7 +39,7 @@ fn row_marks(position: &Position, row: i32) -> impl Iterator<Item = char> {
 
 /// The marbles ejected by Black and by White.
 fn ejected(position: &Position) -> (u8, u8) {
-    by_colour(position.black_moves, (position.other_lost, position.own_lost))
+    by_colour(position.black_moves(), (position.other_lost, position.own_lost))
 }
 
 pub(super) fn write_position(position: &Position) -> String {
@@ -51,8 +51,8 @@ pub(super) fn write_position(position: &Position) -> String {
     };
     let board = (0..ROWS).rev().map(row_text).collect::<Vec<_>>().join("/");
     let (by_black, by_white) = ejected(position);
-    let side = if position.black_moves { 'b' } else { 'w' };
-    format!("{board} {by_black} {by_white} {side} {} {}", position.clock, position.move_number)
+    let side = if position.black_moves() { 'b' } else { 'w' };
+    format!("{board} {by_black} {by_white} {side} {} {}", position.clock, position.move_number())
 }
 
 pub(super) fn diagram(position: &Position) -> String {
@@ -64,7 +64,7 @@ pub(super) fn diagram(position: &Position) -> String {
         let number = if row < MIDDLE { format!(" {}", row + MIDDLE + 2) } else { String::new() };
         text += &format!("{:indent$}{}{marks}{number}\n", "", row_letter(row));
     }
-    let mover = if position.black_moves { "Black (S)" } else { "White (s)" };
+    let mover = if position.black_moves() { "Black (S)" } else { "White (s)" };
     let (by_black, by_white) = ejected(position);
     format!(
         "{text}       1 2 3 4 5\n{mover} to move; ejected by Black {by_black}, by White {by_white}"
@@ -113,7 +113,8 @@ pub(super) fn read_position(text: &str) -> Result<Position, String> {
     let (own, other) = by_colour(black_moves, (black, white));
     let position = Position {
         clock: read_number(clock, "count of plies since an ejection", u16::MAX)?,
-        move_number: read_number(move_number, "move number", u16::MAX)?.max(1),
+        ply: 2 * u64::from(read_number(move_number, "move number", u16::MAX)?.saturating_sub(1))
+            + u64::from(!black_moves),
         ..Position::new(own, other, black_moves)
     };
     if position.other_lost == TARGET {
@@ -191,7 +192,7 @@ pub(super) fn read_move(position: &Position, legal: &[Move], text: &str) -> Resu
     }
     let (first, marbles, target) = (cells[0], &cells[..cells.len() - 1], cells[cells.len() - 1]);
     if let Some(&cell) = marbles.iter().find(|&&cell| position.own >> cell & 1 == 0) {
-        let mover = if position.black_moves { "Black" } else { "White" };
+        let mover = if position.black_moves() { "Black" } else { "White" };
         return Err(format!("needs a marble of {mover}'s on {}", cell_text(cell)));
     }
     if (0..DIRECTIONS).all(|direction| walk(first, direction, 1) != Some(target)) {

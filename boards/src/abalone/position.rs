@@ -18,11 +18,10 @@ pub struct Position {
     pub(super) standing: i16,
     pub(super) own_lost: u8,
     pub(super) other_lost: u8,
-    pub(super) black_moves: bool,
     /// Plies since the last ejection.
     pub(super) clock: u16,
-    /// It rises after White's move.
-    pub(super) move_number: u16,
+    /// Plies since Black's first move. A whole word: the search stalls on reading a narrower one.
+    pub(super) ply: u64,
 }
 
 impl Position {
@@ -34,10 +33,18 @@ impl Position {
             standing: evaluation::standing(own, other),
             own_lost: MARBLES - own.count_ones() as u8,
             other_lost: MARBLES - other.count_ones() as u8,
-            black_moves,
             clock: 0,
-            move_number: 1,
+            ply: u64::from(!black_moves),
         }
+    }
+
+    pub(super) fn black_moves(&self) -> bool {
+        self.ply.is_multiple_of(2)
+    }
+
+    /// It rises after White's move, as far as a position's text allows.
+    pub(super) fn move_number(&self) -> u16 {
+        u16::try_from(self.ply / 2 + 1).unwrap_or(u16::MAX)
     }
 
     #[inline(always)]
@@ -49,15 +56,14 @@ impl Position {
             standing: -(self.standing + effect.gain),
             own_lost: self.other_lost + u8::from(effect.ejects),
             other_lost: self.own_lost,
-            black_moves: !self.black_moves,
             clock: if effect.ejects { 0 } else { self.clock.saturating_add(1) },
-            move_number: self.move_number.saturating_add(u16::from(!self.black_moves)),
+            ply: self.ply + 1,
         }
     }
 
     /// An exact encoding: the marbles on the board tell how many are off it.
     #[inline(always)]
     pub(super) fn key(&self) -> u128 {
-        u128::from(self.own | u64::from(self.black_moves) << 63) << 64 | u128::from(self.other)
+        u128::from(self.own | !self.ply << 63) << 64 | u128::from(self.other)
     }
 }

@@ -113,7 +113,7 @@ const fn piece_square(piece: Piece, file: usize, rank: usize) -> Tally {
 }
 
 /// The estimate for the side to move. `tally` is the sum of the piece-square values.
-#[inline]
+#[inline(always)]
 pub(super) fn evaluate(board: &Board, mut tally: Tally) -> i32 {
     let minors = board.pieces(Piece::Knight) | board.pieces(Piece::Bishop);
     let phase =

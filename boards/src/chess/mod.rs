@@ -8,7 +8,7 @@ mod moves;
 mod notation;
 mod position;
 
-use cozy_chess::{Board, Piece};
+use cozy_chess::{Board, Piece, Square};
 use manyply_common::{Clock, Ending, Game, InputError, Sample};
 use manyply_search::{AnyGame, Family, Registry};
 
@@ -31,6 +31,7 @@ impl Game for Chess {
     type Move = Move;
 
     const QUIESCENCE_PLIES: u32 = 8;
+    const STAGED: bool = true;
 
     fn name(&self) -> String {
         "chess".to_owned()
@@ -44,17 +45,17 @@ impl Game for Chess {
         Position::new(Board::startpos(), 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn moves(&self, position: &Position, moves: &mut Vec<Move>) {
         moves::list(position.board(), moves);
     }
 
-    #[inline]
+    #[inline(always)]
     fn play(&self, position: &mut Position, mv: Move) {
         position.play(mv);
     }
 
-    #[inline]
+    #[inline(always)]
     fn ending(&self, position: &Position) -> Option<Ending> {
         if moves::any(position.board()) {
             None
@@ -65,12 +66,12 @@ impl Game for Chess {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn evaluate(&self, position: &Position) -> i32 {
         evaluation::evaluate(position.board(), position.tally())
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(&self, position: &Position) -> u128 {
         position.key()
     }
@@ -124,12 +125,12 @@ impl Game for Chess {
         ]
     }
 
-    #[inline]
+    #[inline(always)]
     fn clock(&self, position: &Position) -> Option<Clock> {
         Some(Clock { plies: position.clock().into(), limit: Some(CLOCK_LIMIT) })
     }
 
-    #[inline]
+    #[inline(always)]
     fn tactical_moves(&self, position: &Position, moves: &mut Vec<Move>) {
         if position.in_check() {
             moves::list(position.board(), moves);
@@ -138,12 +139,12 @@ impl Game for Chess {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_forced(&self, position: &Position) -> bool {
         position.in_check()
     }
 
-    #[inline]
+    #[inline(always)]
     fn priority(&self, position: &Position, mv: Move) -> i32 {
         match (mv.victim, mv.promotion) {
             (None, None) => 0,
@@ -154,7 +155,7 @@ impl Game for Chess {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn move_id(&self, mv: Move) -> u16 {
         match mv.promotion {
             // No move ends where it starts, so those numbers are free for the lesser promotions.
@@ -163,12 +164,18 @@ impl Game for Chess {
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn recall(&self, position: &Position, id: u16) -> Option<Move> {
+        let square = |index: u16| Square::index(usize::from(index % 64));
+        moves::between(position.board(), square(id / 64), square(id))
+    }
+
+    #[inline(always)]
     fn key_after(&self, position: &Position, mv: Move) -> Option<u128> {
         Some(position.key_after(mv))
     }
 
-    #[inline]
+    #[inline(always)]
     fn count_moves(&self, position: &Position, _scratch: &mut Vec<Move>) -> usize {
         moves::count(position.board())
     }

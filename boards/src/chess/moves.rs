@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use cozy_chess::{BitBoard, Board, Color, File, Piece, Rank, Square, get_king_moves};
+use cozy_chess::{
+    BitBoard, Board, Color, File, Piece, Rank, Square, get_bishop_moves, get_king_moves,
+    get_knight_moves, get_line_rays, get_rook_moves,
+};
 
 use super::exchange;
 
@@ -133,17 +136,34 @@ pub(super) fn list_gains(board: &Board, moves: &mut Vec<Move>) {
     let passed_square = board.en_passant().map(|file| passed_square(file, us).bitboard());
     let prey = theirs | passed_square.unwrap_or(BitBoard::EMPTY);
     let pawn_starts = beside(ahead(prey, !us)) | Rank::Seventh.relative_to(us).bitboard();
-    let idle_pawns = board.pieces(Piece::Pawn) - pawn_starts;
-    board.generate_moves_for(!(idle_pawns | king.bitboard()), |group| {
-        let targets = if group.piece == Piece::Pawn { prey | BACK_RANKS } else { theirs };
-        for to in group.to & targets {
-            let mv = Move::new(board, group.piece, group.from, to);
+    let mut add = |piece, from, targets: BitBoard| {
+        for to in targets {
+            let mv = Move::new(board, piece, from, to);
             if !exchange::loses(board, mv) {
                 moves.push(mv);
             }
         }
-        false
-    });
+    };
+    let pawns = board.colored_pieces(us, Piece::Pawn) & pawn_starts;
+    if !pawns.is_empty() {
+        board.generate_moves_for(pawns, |group| {
+            add(Piece::Pawn, group.from, group.to & (prey | BACK_RANKS));
+            false
+        });
+    }
+    for piece in [Piece::Knight, Piece::Bishop, Piece::Rook, Piece::Queen] {
+        for from in board.colored_pieces(us, piece) {
+            let targets = reach(piece, from, board.occupied()) & theirs;
+            if !targets.is_empty() {
+                let is_pinned = board.pinned().has(from);
+                add(
+                    piece,
+                    from,
+                    if is_pinned { targets & get_line_rays(king, from) } else { targets },
+                );
+            }
+        }
+    }
     // The generator would test each of the king's quiet moves for safety.
     for to in get_king_moves(king) & theirs {
         if board.is_legal(cozy_chess::Move { from: king, to, promotion: None }) {
@@ -152,8 +172,30 @@ pub(super) fn list_gains(board: &Board, moves: &mut Vec<Move>) {
     }
 }
 
-/// The number of legal moves.
+/// The squares that a knight, bishop, rook or queen attacks.
+#[inline(always)]
+fn reach(piece: Piece, from: Square, occupied: BitBoard) -> BitBoard {
+    match piece {
+        Piece::Knight => get_knight_moves(from),
+        Piece::Bishop => get_bishop_moves(from, occupied),
+        Piece::Rook => get_rook_moves(from, occupied),
+        _ => get_bishop_moves(from, occupied) | get_rook_moves(from, occupied),
+    }
+}
+
+/// The legal move from one square to another, unless it is castling. A pawn promotes to a queen.
 #[inline]
+pub(super) fn between(board: &Board, from: Square, to: Square) -> Option<Move> {
+    let own = board.colors(board.side_to_move());
+    if !own.has(from) || own.has(to) {
+        return None;
+    }
+    let mv = Move::new(board, board.piece_on(from)?, from, to);
+    board.is_legal(mv.cozy()).then_some(mv)
+}
+
+/// The number of legal moves.
+#[inline(always)]
 pub(super) fn count(board: &Board) -> usize {
     let us = board.side_to_move();
     // Pawns that no check, pin, promotion or en-passant capture concerns are counted as a set.
@@ -180,7 +222,7 @@ pub(super) fn count(board: &Board) -> usize {
 }
 
 /// Whether there is a legal move.
-#[inline]
+#[inline(always)]
 pub(super) fn any(board: &Board) -> bool {
     let us = board.side_to_move();
     let free_pawns = board.colored_pieces(us, Piece::Pawn) - board.pinned();

@@ -109,7 +109,7 @@ impl Position {
         !self.board.checkers().is_empty()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn play(&mut self, mv: Move) {
         let (key, tally) = changes(self.board.side_to_move(), mv);
         self.placement ^= key;
@@ -129,7 +129,7 @@ impl Position {
             ^ en_passant.map_or(0, |square| EN_PASSANT_KEYS[square.file() as usize])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn key_after(&self, mv: Move) -> u128 {
         let us = self.board.side_to_move();
         let is_leap = mv.piece == Piece::Pawn && (mv.from as u8).abs_diff(mv.to as u8) == 16;

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use manyply_common::{Game, MOVE_IDS, Seeded};
 
+use super::moves::Kind;
 use super::{Chess, Move, Piece, Position, exchange};
 
 const STARTS: [&str; 4] = [
@@ -55,6 +56,9 @@ fn speed_hooks_agree_with_the_move_list() {
             child.play(mv);
             assert_eq!(position.key_after(mv), child.key());
             assert!(Chess.move_id(mv) < MOVE_IDS);
+            let is_usual =
+                mv.kind != Kind::Castling && mv.promotion.is_none_or(|p| p == Piece::Queen);
+            assert_eq!(Chess.recall(position, Chess.move_id(mv)), is_usual.then_some(mv));
         }
     });
 }

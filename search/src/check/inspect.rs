@@ -2,7 +2,7 @@
 //!
 //! This is compiled for every game, so it only reports. The judging is done elsewhere, once.
 
-use manyply_common::{Ending, Game, Interval, Score};
+use manyply_common::{Ending, Game, Interval, MOVE_IDS, Score};
 
 use crate::AnyPosition;
 use crate::erased::Typed;
@@ -29,6 +29,8 @@ pub(crate) trait Inspect {
     fn bounds(&self) -> Interval;
     fn priority(&self, index: usize) -> i32;
     fn move_id(&self, index: usize) -> u16;
+    /// Each id that `recall` answers, and its move.
+    fn recalled(&self) -> Vec<(u16, Option<usize>)>;
     fn key_after(&self, index: usize) -> Option<u128>;
     /// The position once a move is played and taken back, in a game that takes moves back.
     fn undone(&self, index: usize) -> Option<AnyPosition>;
@@ -85,6 +87,14 @@ impl<G: Game> Inspect for Typed<G> {
 
     fn move_id(&self, index: usize) -> u16 {
         self.rules.game.move_id(self.moves()[index])
+    }
+
+    fn recalled(&self) -> Vec<(u16, Option<usize>)> {
+        let recall = |id| {
+            let mv = self.rules.game.recall(&self.position, id)?;
+            Some((id, self.moves().iter().position(|&legal| legal == mv)))
+        };
+        (0..MOVE_IDS).filter_map(recall).collect()
     }
 
     fn key_after(&self, index: usize) -> Option<u128> {

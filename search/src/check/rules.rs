@@ -151,6 +151,14 @@ pub(super) fn move_hints(trial: &mut Trial) -> Verdict {
         }
         trial.cases += 1;
         Ok(())
+    })?;
+    trial.each_open(|trial, position| {
+        for (id, index) in position.erased().recalled() {
+            let index = index.ok_or_else(|| format!("recall gives an illegal move for id {id}"))?;
+            equal("the id of the move that recall gives", position.erased().move_id(index), id)?;
+            trial.cases += 1;
+        }
+        Ok(())
     })
 }
 

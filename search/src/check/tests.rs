@@ -29,6 +29,7 @@ const FLAWS: &[(&str, &str)] = &[
     ("tactical", "tactical moves"),
     ("id", "move hints"),
     ("prefetch", "move hints"),
+    ("forgetful", "move hints"),
     ("colliding", "keys"),
     ("lopsided", "images"),
     ("forced", "forced moves"),
@@ -70,6 +71,8 @@ impl Game for Heaps {
 
     const UNDO: bool = true;
     const QUIESCENCE_PLIES: u32 = 1;
+    const STAGED: bool = true;
+    const CHEAP_LEAVES: bool = true;
 
     fn name(&self) -> String {
         match self.flaw.as_str() {
@@ -173,12 +176,18 @@ impl Game for Heaps {
         }
     }
 
-    fn is_forced(&self, _: &Position) -> bool {
-        true
+    fn is_forced(&self, position: &Position) -> bool {
+        self.has("forced") || Self::last_move(position).is_some()
     }
 
     fn move_id(&self, (heap, taken): Self::Move) -> u16 {
         if self.has("id") { 4095 } else { 2 * heap as u16 + u16::from(taken) }
+    }
+
+    fn recall(&self, position: &Position, id: u16) -> Option<Self::Move> {
+        let (heap, taken) =
+            *[(0, 1), (0, 2), (1, 1), (1, 2)].get(usize::from(id).checked_sub(1)?)?;
+        (position.heaps[heap] >= taken || self.has("forgetful")).then_some((heap, taken))
     }
 
     fn key_after(&self, position: &Position, mv: Self::Move) -> Option<u128> {
@@ -197,6 +206,8 @@ impl Game for Heaps {
             Some(mv) => moves.push(mv),
             None => self.moves(position, moves),
         }
+        // The search may recall a move that is left out here.
+        moves.retain(|&(heap, _)| heap == 0 || position.heaps[0] != position.heaps[1]);
         moves.truncate(if self.has("shortlist") { 3 } else { 5 });
     }
 

@@ -7,6 +7,7 @@ mod order;
 mod pvs;
 mod quiesce;
 mod share;
+mod staged;
 
 use std::sync::Arc;
 
@@ -106,7 +107,7 @@ impl<'a, G: Game> Walker<'a, G> {
     pub fn new(game: &'a G, root: &'a G::Position, crew: &'a Crew, thread: usize) -> Self {
         let problem = &*crew.problem;
         let switches = problem.switches;
-        let table_depth = if G::QUIESCENCE_PLIES > 0 { 1 } else { 2 };
+        let table_depth = if G::QUIESCENCE_PLIES > 0 && !G::CHEAP_LEAVES { 1 } else { 2 };
         let grains = SPLIT_NODES.map(|nodes| (nodes * problem.grain) as u64);
         let defers =
             matches!(problem.split, Split::Ybwc | Split::Abdada) && !switches.has(Switch::NoTable);

@@ -6,7 +6,7 @@ use manyply_common::{Game, MOVE_IDS};
 use super::ahead::Child;
 
 /// Most cutoffs come within this many moves, which are picked without sorting the rest.
-const PICKED_SINGLY: usize = 3;
+pub(super) const PICKED_SINGLY: usize = 3;
 const MAX_HISTORY: i32 = 1 << 14;
 const INDEX: u64 = 0xffff;
 
@@ -66,7 +66,7 @@ impl<M, P> Default for Ply<M, P> {
     }
 }
 
-impl<M: Copy, P> Ply<M, P> {
+impl<M: Copy + Eq, P> Ply<M, P> {
     /// Ranks the moves, with the one at `first` before all others.
     #[inline(always)]
     pub fn rank<G: Game<Move = M>>(
@@ -77,19 +77,28 @@ impl<M: Copy, P> Ply<M, P> {
         first: Option<usize>,
     ) {
         let killers = self.killers;
-        self.ranks.clear();
-        self.ranks.extend(self.moves.iter().enumerate().map(|(index, &mv)| {
+        self.ranks.resize(self.moves.len(), 0);
+        for (index, (&mv, place)) in self.moves.iter().zip(&mut self.ranks).enumerate() {
             let learnt = history.map_or(0, |history| {
                 let id = move_id(game, mv);
                 let killer = u64::from(id == killers[0]) << 1 | u64::from(id == killers[1]);
                 killer << 16 | (i32::from(history[usize::from(id)]) + 32_768) as u64
             });
-            rank(game.priority(position, mv), learnt, index)
-        }));
+            *place = rank(game.priority(position, mv), learnt, index);
+        }
         if let Some(first) = first {
             self.ranks[first] |= !INDEX;
             self.ranks.swap(0, first);
         }
+    }
+
+    /// Where a legal move lies in the list. One that the shortlist left out is added.
+    #[inline(always)]
+    pub fn place_of(&mut self, mv: M) -> usize {
+        self.moves.iter().position(|&listed| listed == mv).unwrap_or_else(|| {
+            self.moves.push(mv);
+            self.moves.len() - 1
+        })
     }
 
     /// Moves `mv` up to the first place in the list that has no rank, and ranks it.
@@ -106,11 +115,10 @@ impl<M: Copy, P> Ply<M, P> {
         let count = self.moves.len();
         if turn < PICKED_SINGLY.min(count) {
             let rest = &mut self.ranks[turn..count];
-            let mut top = 0;
-            for (place, &rank) in rest.iter().enumerate().skip(1) {
-                if rank > rest[top] {
-                    top = place;
-                }
+            let (mut top, mut highest) = (0, 0);
+            for (place, &rank) in rest.iter().enumerate() {
+                top = std::hint::select_unpredictable(rank > highest, place, top);
+                highest = highest.max(rank);
             }
             rest.swap(0, top);
         } else if turn == PICKED_SINGLY && turn < count && sorted {

@@ -2,7 +2,7 @@
 
 use manyply_common::{Game, Interval, Score, Window};
 
-use super::order::move_id;
+use super::order::{PICKED_SINGLY, move_id};
 use super::{Abort, Frame, Searched, Walker};
 use crate::pool::Expect;
 use crate::rules::{Horizon, horizon, with_move};
@@ -68,7 +68,10 @@ impl<G: Game> Walker<'_, G> {
 
         // 2. What the table knows at this very depth.
         let key = self.table_key(position, horizon, frame.repeats);
-        let probe = key.map_or(Probe::NOTHING, |key| self.table.probe(key, frame.depth));
+        let probe = match key {
+            Some(key) => self.table.probe(key, frame.depth),
+            None => Probe::NOTHING,
+        };
         let known = horizon.known.intersect(probe.bounds).unwrap_or(horizon.known);
         if let Some(score) = self.answer(known, window) {
             return Ok(score);
@@ -209,17 +212,30 @@ impl<G: Game> Walker<'_, G> {
                 return Ok(best);
             }
         } else {
+            let is_scout = self.pruning && window.is_null();
+            if G::STAGED && is_scout && self.may_guess(position, frame) {
+                self.try_guess(position, frame, window, hint, &mut best)?;
+                if best.score >= cutoff {
+                    return Ok(best);
+                }
+            }
             self.list_moves(position, frame);
+            if G::CHEAP_LEAVES && is_scout && frame.depth == 1 {
+                return self.sweep(position, frame, window, best);
+            }
         }
+        let guessed =
+            best.mv.filter(|_| G::STAGED && !AHEAD).map(|mv| self.plies[ply].place_of(mv));
         let count = self.plies[ply].moves.len();
         // The table's move is played only if it is listed. It often cuts off before any is ranked.
         let hinted = match hint {
             _ if AHEAD => None,
+            _ if guessed.is_some() => guessed,
             _ if count == 1 => Some(0),
             Some(id) => self.plies[ply].moves.iter().position(|&mv| move_id(game, mv) == id),
             None => None,
         };
-        let (mut turn, mut turns) = (0, count);
+        let (mut turn, mut turns) = (usize::from(guessed.is_some()), count);
         while turn < turns {
             let shares =
                 self.parallel && turns == count && self.should_share(frame, turn, count, effort);
@@ -240,7 +256,7 @@ impl<G: Game> Walker<'_, G> {
                 self.try_child(self.plies[ply].index_at(turn), frame, below, window)
             } else {
                 if count > NARROW {
-                    self.prefetch_child(position, frame, mv);
+                    self.prefetch_in_turn(position, frame, mv, turn);
                 }
                 self.try_move(position, mv, frame, window, first, deferrable)
             };
@@ -284,12 +300,23 @@ impl<G: Game> Walker<'_, G> {
         let moves = &self.plies[usize::from(frame.ply)].moves;
         assert!(!moves.is_empty(), "a game that has not ended must list a move");
         if moves.len() <= NARROW {
-            moves.iter().for_each(|&mv| self.prefetch_child(position, frame, mv));
+            for &mv in moves {
+                self.prefetch_child(position, frame, mv);
+            }
         }
     }
 
+    /// Once the order is settled, an entry is fetched while the move before it is searched.
     #[inline(always)]
-    fn prefetch_child(&self, position: &G::Position, frame: Frame, mv: G::Move) {
+    fn prefetch_in_turn(&self, position: &G::Position, frame: Frame, mv: G::Move, turn: usize) {
+        let ply = &self.plies[usize::from(frame.ply)];
+        let next =
+            if turn < PICKED_SINGLY { mv } else { ply.at((turn + 1).min(ply.ranks.len() - 1)) };
+        self.prefetch_child(position, frame, next);
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch_child(&self, position: &G::Position, frame: Frame, mv: G::Move) {
         if u16::from(frame.depth) > self.table_depth
             && let Some(key) = self.game.key_after(position, mv)
         {
