@@ -68,6 +68,12 @@ pub struct Report {
     pub elapsed: Duration,
     /// Every root move, where that was asked for or a solve was cut short.
     pub moves: Vec<MoveReport>,
+    /// A perft's count, unless it was interrupted.
+    #[doc(hidden)]
+    pub count: Option<u64>,
+    /// The same after each root move, where that was asked for.
+    #[doc(hidden)]
+    pub counts: Vec<Option<u64>>,
 }
 
 impl Report {

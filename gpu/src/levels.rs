@@ -4,9 +4,8 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use manyply_common::{Device, Mapping, Score};
-use manyply_search::counting::{Counted, PerftRequest};
-use manyply_search::{AnyGame, AnyPosition};
+use manyply_common::{Device, Event, Mapping, Report, Score};
+use manyply_search::{AnyGame, AnyPosition, PROGRESS_PERIOD, Request, counting};
 
 use crate::cpu::Cpu;
 use crate::stages::{Result, Stages};
@@ -58,7 +57,7 @@ impl fmt::Display for Adapter {
 /// The pipeline on one device. It keeps its kernels and buffers from one walk to the next.
 pub struct Levels {
     stages: Box<dyn Stages>,
-    pub(crate) settings: Settings,
+    settings: Settings,
     adapter: Option<Adapter>,
     /// The games whose kernels have been tried.
     verified: Vec<(String, Task)>,
@@ -103,6 +102,11 @@ impl Levels {
         self.adapter.as_ref()
     }
 
+    /// The threads that this process gives to the work.
+    pub fn threads(&self) -> usize {
+        if self.adapter.is_some() { 1 } else { self.settings.threads }
+    }
+
     /// What it was opened with.
     pub fn settings(&self) -> &Settings {
         &self.settings
@@ -128,25 +132,28 @@ impl Levels {
         self.walk(watch).perft(std::slice::from_ref(root), depth)
     }
 
-    /// Answers `request`, and tells `progress` what share is done. Once `stop` is set, it ends with
-    /// the root moves that are counted.
-    pub fn count(
+    /// Answers a request for a perft. Once `stop` is set, it ends with the root moves that are counted.
+    pub(crate) fn count(
         &mut self,
-        request: &PerftRequest,
+        request: &Request,
         stop: &AtomicBool,
-        progress: &mut dyn FnMut(f64),
-    ) -> Result<Counted> {
-        let PerftRequest { root, depth, divide } = request;
+        observer: &mut dyn FnMut(Event),
+    ) -> Result<Report> {
+        let (root, depth) = (request.record.position(), counting::depth(request));
         self.prepare(&root.game(), Task::Perft)?;
-        let start = Instant::now();
-        let parts: Vec<_> = match depth.checked_sub(1).filter(|_| *divide) {
+        let (start, mut told) = (Instant::now(), Instant::now());
+        let parts: Vec<_> = match depth.checked_sub(1).filter(|_| request.options.all_moves) {
             Some(below) => (0..root.move_count()).map(|index| (root.play(index), below)).collect(),
-            None => vec![(root.clone(), *depth)],
+            None => vec![(root.clone(), depth)],
         };
         let mut counts = Vec::new();
         for (done, (position, depth)) in parts.iter().enumerate() {
             let watch = &mut |headway: Headway| {
-                progress((done as f64 + headway.share) / parts.len() as f64);
+                if told.elapsed() >= PROGRESS_PERIOD {
+                    told = Instant::now();
+                    let share = (done as f64 + headway.share) / parts.len() as f64;
+                    observer(counting::progress(request, share));
+                }
                 !stop.load(Ordering::Relaxed)
             };
             counts.push(match self.perft(position, *depth, watch) {
@@ -154,7 +161,7 @@ impl Levels {
                 counted => Some(counted?),
             });
         }
-        Ok(request.counted(counts, start.elapsed()))
+        Ok(counting::report(request, counts, start.elapsed()))
     }
 
     /// The value at `depth` of each of some `positions` of one game. They lie below the root of a

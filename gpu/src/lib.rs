@@ -18,6 +18,5 @@ mod walk;
 pub use error::LevelError;
 pub use levels::{Adapter, Levels, Settings};
 pub use profile::{Profile, Stage, StageFigures};
-pub use search::Choice;
 pub use stages::Task;
 pub use walk::{Headway, Watch};

@@ -4,30 +4,43 @@ use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use manyply_common::stats::{RunStats, ThreadStats, WorkerStats};
-use manyply_common::{Device, Event, Interval, Report, Score};
+use manyply_common::{Event, Interval, Report, Score};
 use manyply_search::plan::{Plan, Proof};
-use manyply_search::{
-    AnyPosition, Backend, PROGRESS_PERIOD, Request, Run, SearchError, Shape, machine,
-};
+use manyply_search::{AnyPosition, Backend, Goal, PROGRESS_PERIOD, Request, Run, SearchError};
 
 use crate::stages::Result;
 use crate::{Headway, LevelError, Levels, Task, Watch};
 
 /// What a search of some of a position's moves found.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Choice {
+struct Choice {
     /// The value of each move, for the side that plays it.
-    pub values: Vec<Score>,
+    values: Vec<Score>,
     /// The principal variation: the first of the best moves, and then as much as there was time for.
-    pub line: Vec<u16>,
+    line: Vec<u16>,
 }
 
 impl Levels {
+    /// Like [`Self::values`] for one position, with its principal variation.
+    pub fn value_and_line(
+        &mut self,
+        position: &AnyPosition,
+        depth: u32,
+        repetitions: &[u128],
+        watch: Watch,
+    ) -> Result<(Score, Vec<u16>)> {
+        let moves = searched_moves(position, depth, repetitions);
+        if moves.is_empty() {
+            let values = self.values(std::slice::from_ref(position), 0, repetitions, watch)?;
+            return Ok((values[0], Vec::new()));
+        }
+        let Choice { values, line } = self.choose(position, &moves, depth, repetitions, watch)?;
+        Ok((values[usize::from(line[0])], line))
+    }
+
     /// Searches one or more `moves` of `position` to `depth`, which counts the move itself.
     ///
     /// The device keeps no line, so each later move of it comes from a search one ply shallower.
-    pub fn choose(
+    fn choose(
         &mut self,
         position: &AnyPosition,
         moves: &[u16],
@@ -46,8 +59,8 @@ impl Levels {
         let best = best.expect("one move or more");
 
         let (mut line, next) = (vec![moves[best]], &children[best]);
-        if depth > 1 && next.final_score().is_none() && !repetitions.contains(&next.key()) {
-            let replies: Vec<_> = (0..next.move_count() as u16).collect();
+        let replies = searched_moves(next, depth - 1, repetitions);
+        if !replies.is_empty() {
             let watch = &mut |later: Headway| {
                 watch(Headway { share: 1.0, positions: stored + later.positions })
             };
@@ -59,11 +72,13 @@ impl Levels {
         }
         Ok(Choice { values, line })
     }
+}
 
-    /// The threads that this process gives to the work.
-    pub fn shape(&self) -> Shape {
-        Shape::local(if self.settings.device == Device::Cpu { self.settings.threads } else { 1 })
-    }
+/// Every move of a position below the root, or none where its line ends there.
+fn searched_moves(position: &AnyPosition, depth: u32, repetitions: &[u128]) -> Vec<u16> {
+    let ends =
+        depth == 0 || position.final_score().is_some() || repetitions.contains(&position.key());
+    (0..if ends { 0 } else { position.move_count() as u16 }).collect()
 }
 
 /// One search under way.
@@ -143,26 +158,21 @@ impl Backend for Levels {
         observer: &mut dyn FnMut(Event),
     ) -> std::result::Result<Run, SearchError> {
         request.validate()?;
-        self.prepare(&request.record.game(), Task::Search)?;
-        let (plan, start) = (Plan::new(request, |_| 0), Instant::now());
-        let next_progress = start + PROGRESS_PERIOD;
-        let mut search =
-            Deepening { request, interrupt, observer, plan, start, next_progress, nodes: 0 };
-        while !search.plan.is_over() {
-            search.deepen(self)?;
-        }
-        let report = search.report();
-        // The threads work in step, so the pipeline counts as one.
-        let pipeline =
-            ThreadStats { nodes: report.nodes, searching: report.elapsed, ..Default::default() };
-        let worker = WorkerStats {
-            name: self.adapter().map_or("local", |adapter| &adapter.name).to_owned(),
-            threads: vec![pipeline],
-            peak_memory: machine::peak_memory(),
-            ..WorkerStats::default()
+        let report = if request.options.goal == Goal::Perft {
+            self.count(request, interrupt, observer)?
+        } else {
+            self.prepare(&request.record.game(), Task::Search)?;
+            let (plan, start) = (Plan::new(request, |_| 0), Instant::now());
+            let next_progress = start + PROGRESS_PERIOD;
+            let mut search =
+                Deepening { request, interrupt, observer, plan, start, next_progress, nodes: 0 };
+            while !search.plan.is_over() {
+                search.deepen(self)?;
+            }
+            search.report()
         };
-        let stats = RunStats { workers: vec![worker], ..RunStats::default() };
-        Ok(Run { report, stats, shape: self.shape(), fallback: false })
+        let name = self.adapter().map_or("local".to_owned(), ToString::to_string);
+        Ok(Run::in_step(report, name, self.threads()))
     }
 
     /// There is no table.

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use bytesize::ByteSize;
 use manyply_common::text::quoted;
-use manyply_common::{InputError, Mode, Switch};
+use manyply_common::{Device, InputError, Mapping, Mode, Switch, Switches};
 use manyply_search::{Record, Registry, Request, notation};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -23,11 +23,12 @@ const DEFAULT_RUNS: usize = 3;
 const DEFAULT_TABLE: usize = 64 << 20;
 
 /// The name and the text of each study that is built in.
-pub const BUILT_IN: [(&str, &str); 4] = [
+pub const BUILT_IN: [(&str, &str); 5] = [
     ("flat-vs-hybrid", include_str!("../studies/flat-vs-hybrid.toml")),
     ("top-level", include_str!("../studies/top-level.toml")),
     ("serial-fraction", include_str!("../studies/serial-fraction.toml")),
     ("pv-split", include_str!("../studies/pv-split.toml")),
+    ("gpu-levels", include_str!("../studies/gpu-levels.toml")),
 ];
 
 /// Reads a study, and checks all of it, so that no mistake shows only after a long run.
@@ -101,13 +102,17 @@ struct WorkEntry {
     plies: Option<usize>,
     #[serde(default)]
     whole_game: bool,
+    #[serde(default)]
+    perft: bool,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct SeriesEntry {
     name: Option<String>,
-    mode: String,
+    mode: Option<String>,
+    device: Option<String>,
+    mapping: Option<String>,
     machines: Option<Vec<usize>>,
     cores: Option<Vec<usize>>,
     threads: Option<usize>,
@@ -166,7 +171,15 @@ impl ExperimentEntry {
         let mut works = Vec::new();
         each("work", self.work, |entry| entry.add_to(&mut works, registry))?;
         let mut lineup = Lineup::new(Default::default());
-        each("series", self.series, |entry| lineup.add(&entry.series()?, machine, simulation))?;
+        // The simulator runs only searches.
+        let counts = works.iter().any(|work| work.perft);
+        let simulation = if counts { Simulation::Never } else { simulation };
+        each("series", self.series, |entry| match entry.levels()? {
+            Some(levels) => {
+                lineup.add_levels(entry.name.clone(), levels, entry.switches()?, machine)
+            }
+            None => lineup.add(&entry.series(machine)?, machine, simulation),
+        })?;
         Ok(Experiment { name: self.name, about: self.about, works, lineup })
     }
 }
@@ -178,6 +191,9 @@ impl WorkEntry {
             (true, None) => MAX_PLIES,
             (false, plies) => within("plies", plies.unwrap_or(1), MAX_PLIES)?,
         };
+        if self.perft && plies > 1 {
+            return Err(InputError::new("a perft plays no move; remove plies and whole_game"));
+        }
         let boards = self.boards.as_ref().map_or(1, Vec::len);
         if !(1..=MAX_WORKS - works.len()).contains(&(boards * self.depths.len())) {
             return Err(InputError::new(format!(
@@ -210,10 +226,17 @@ impl WorkEntry {
             if let Some(moves) = &self.moves {
                 record.play(moves).map_err(|error| error.at("moves"))?;
             }
-            let record = record.under(&game)?;
+            let (record, perft) =
+                (record.under(if self.perft { &unrestricted } else { &game })?, self.perft);
             for &depth in &self.depths {
                 Request::search(record.clone()).depth(depth).validate()?;
-                works.push(Work { board: board.clone(), record: record.clone(), depth, plies });
+                works.push(Work {
+                    board: board.clone(),
+                    record: record.clone(),
+                    depth,
+                    plies,
+                    perft,
+                });
             }
         }
         Ok(())
@@ -221,8 +244,31 @@ impl WorkEntry {
 }
 
 impl SeriesEntry {
-    fn series(self) -> Result<Series, InputError> {
-        let mode: Mode = self.mode.parse()?;
+    /// Its device and mapping, where it is a series of levels.
+    fn levels(&self) -> Result<Option<(Device, Mapping)>, InputError> {
+        let device: Option<Device> = self.device.as_deref().map(str::parse).transpose()?;
+        let texts = [&self.mode, &self.split, &self.partition];
+        let is_placed = texts.iter().any(|text| text.is_some())
+            || self.machines.is_some()
+            || self.cores.is_some()
+            || self.threads.is_some();
+        if self.mapping.is_some() && device != Some(Device::Gpu) {
+            return Err(InputError::new("a mapping is for a GPU; add device = \"gpu\""));
+        } else if device.is_some() && is_placed {
+            return Err(InputError::new("a device takes only a name, a mapping and switches"));
+        }
+        let mapping = self.mapping.as_deref().map(str::parse).transpose()?.unwrap_or_default();
+        Ok(device.map(|device| (device, mapping)))
+    }
+
+    fn switches(&self) -> Result<Switches, InputError> {
+        self.switches.iter().map(|text| Switch::from_str(text)).collect()
+    }
+
+    fn series(self, machine: &Machine) -> Result<Series, InputError> {
+        let mode =
+            self.mode.as_deref().ok_or_else(|| InputError::new("give a mode, or a device"))?;
+        let (mode, switches): (Mode, _) = (mode.parse()?, self.switches()?);
         let unused = [
             ("cores", self.cores.is_some() && mode == Mode::Sequential),
             ("threads", self.threads.is_some() && mode != Mode::Hybrid),
@@ -237,7 +283,11 @@ impl SeriesEntry {
                 "the mode {mode} takes no {key}; remove that key"
             )));
         }
-        let cores = self.cores.or((mode == Mode::Sequential).then(|| vec![1]));
+        let cores = self.cores.or(match mode {
+            Mode::Sequential => Some(vec![1]),
+            Mode::Threads => Some(vec![machine.cores]),
+            Mode::Flat | Mode::Hybrid => None,
+        });
         Ok(Series {
             name: self.name,
             mode,
@@ -246,11 +296,7 @@ impl SeriesEntry {
             threads: self.threads,
             split: self.split.as_deref().map(str::parse).transpose()?.unwrap_or_default(),
             partition: self.partition.as_deref().map(str::parse).transpose()?.unwrap_or_default(),
-            switches: self
-                .switches
-                .iter()
-                .map(|text| Switch::from_str(text))
-                .collect::<Result<_, _>>()?,
+            switches,
         })
     }
 }

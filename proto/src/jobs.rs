@@ -19,6 +19,7 @@ impl From<Goal> for v1::Goal {
             Goal::Search => Self::Search,
             Goal::Solve => Self::Solve,
             Goal::Weak => Self::Weak,
+            Goal::Perft => Self::Perft,
         }
     }
 }
@@ -29,6 +30,7 @@ impl From<v1::Goal> for Goal {
             v1::Goal::Search => Self::Search,
             v1::Goal::Solve => Self::Solve,
             v1::Goal::Weak => Self::Weak,
+            v1::Goal::Perft => Self::Perft,
         }
     }
 }

@@ -53,6 +53,8 @@ impl From<Report> for v1::Report {
             nodes: report.nodes,
             elapsed_nanos: nanos(report.elapsed),
             moves: write_moves(report.moves),
+            count: report.count,
+            counts: report.counts.into_iter().map(|count| v1::MoveCount { count }).collect(),
         }
     }
 }
@@ -67,6 +69,8 @@ impl From<v1::Report> for Report {
         (report.depth, report.complete, report.nodes) = (wire.depth, wire.complete, wire.nodes);
         report.elapsed = Duration::from_nanos(wire.elapsed_nanos);
         report.moves = read_moves(&wire.moves);
+        report.count = wire.count;
+        report.counts = wire.counts.iter().map(|mv| mv.count).collect();
         report
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::atomic::AtomicBool;
 
-use manyply_common::stats::RunStats;
+use manyply_common::stats::{RunStats, ThreadStats, WorkerStats};
 use manyply_common::{Event, Mode, Report};
 
-use crate::{Request, SearchError};
+use crate::{Request, SearchError, machine};
 
 /// The processes and threads of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +50,18 @@ pub struct Run {
     pub shape: Shape,
     /// It ran on a manager's own cores or on this machine, for want of workers or of a manager.
     pub fallback: bool,
+}
+
+impl Run {
+    /// A run by the `threads` of one process, which were not measured apart and so count as one.
+    pub fn in_step(report: Report, name: String, threads: usize) -> Self {
+        let all =
+            ThreadStats { nodes: report.nodes, searching: report.elapsed, ..Default::default() };
+        let peak_memory = machine::peak_memory();
+        let worker = WorkerStats { name, threads: vec![all], peak_memory, ..Default::default() };
+        let stats = RunStats { workers: vec![worker], ..Default::default() };
+        Self { report, stats, shape: Shape::local(threads), fallback: false }
+    }
 }
 
 /// A pool, a cluster or a simulated one, which keeps its tables from search to search.

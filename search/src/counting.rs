@@ -1,15 +1,14 @@
-//! A whole perft: what is asked, what comes back, and a pool of threads that counts it.
+//! A whole perft: its report, and how the threads of a pool share it.
 
-use std::io;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use manyply_common::{Event, Progress, Report};
+use rayon::ThreadPool;
 use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::pool::STACK_BYTES;
-use crate::{AnyPosition, PROGRESS_PERIOD};
+use crate::{AnyPosition, PROGRESS_PERIOD, Request};
 
 /// The whole tree, in the units of a subtree's share of it.
 const WHOLE: u64 = 1 << 48;
@@ -18,71 +17,57 @@ const TASKS_PER_THREAD: u64 = 256;
 /// A subtree of this depth costs less to count than to share out.
 const SMALL_DEPTH: u32 = 3;
 
-/// Asks for the number of move sequences of one length.
-#[derive(Clone, Debug)]
-pub struct PerftRequest {
-    /// Where they start.
-    pub root: AnyPosition,
-    /// Their length.
-    pub depth: u32,
-    /// The count after each root move is wanted too.
-    pub divide: bool,
+/// The length of the sequences that a valid perft counts.
+pub fn depth(request: &Request) -> u32 {
+    request.options.depth.expect("a perft has a depth")
 }
 
-/// The answer to a [`PerftRequest`]. A count is `None` where an interrupt came first.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Counted {
-    /// All sequences.
-    pub total: Option<u64>,
-    /// Those that start with each root move, where they were asked for.
-    pub moves: Vec<Option<u64>>,
-    /// The wall time, without any set-up.
-    pub elapsed: Duration,
-}
-
-impl PerftRequest {
-    /// The answer that these counts add up to. Where it is divided, they are the root moves'.
-    pub fn counted(&self, parts: Vec<Option<u64>>, elapsed: Duration) -> Counted {
-        let total = if self.depth == 0 { Some(1) } else { parts.iter().copied().sum() };
-        let moves = if self.divide && self.depth > 0 { parts } else { Vec::new() };
-        Counted { total, moves, elapsed }
+/// The report that the counts of some `parts` add up to. Where every move's count is asked for,
+/// the parts are the root moves. A part is `None` where an interrupt came first.
+pub fn report(request: &Request, parts: Vec<Option<u64>>, elapsed: Duration) -> Report {
+    let mut report = Report::default();
+    (report.game, report.position) = (request.record.game().name().into(), request.record.text());
+    (report.depth, report.elapsed) = (depth(request), elapsed);
+    let parts = if report.depth == 0 { vec![Some(1)] } else { parts };
+    report.nodes = parts.iter().flatten().fold(0, |sum, &part| sum.saturating_add(part));
+    report.complete = parts.iter().all(Option::is_some);
+    report.count = report.complete.then_some(report.nodes);
+    if request.options.all_moves && report.depth > 0 {
+        report.counts = parts;
     }
+    report
 }
 
-/// Threads that count depth first.
-pub struct PerftPool(ThreadPool);
+/// The news that about this `share` of a perft is done.
+pub fn progress(request: &Request, share: f64) -> Event {
+    let mut progress = Progress::default();
+    (progress.depth, progress.settled, progress.total) =
+        (depth(request), (share * 1e3) as usize, 1000);
+    Event::Progress(progress)
+}
 
-impl PerftPool {
-    /// Starts the threads.
-    pub fn new(threads: usize) -> io::Result<Self> {
-        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
-        pool.map(Self).map_err(io::Error::other)
-    }
-
-    /// Answers `request`, and now and then tells `progress` what share is done. Once `stop` is
-    /// set, it ends with the root moves that are counted.
-    pub fn count(
-        &self,
-        request: &PerftRequest,
-        stop: &AtomicBool,
-        progress: &mut dyn FnMut(f64),
-    ) -> Counted {
-        let task_share = WHOLE / (self.0.current_num_threads() as u64 * TASKS_PER_THREAD);
-        let (start, dealer) =
-            (Instant::now(), Dealer { stop, task_share, done: AtomicU64::new(0) });
-        let mut counts = Vec::new();
-        self.0.in_place_scope(|scope| {
-            let (running, ended) = mpsc::channel::<()>();
-            scope.spawn(|_| {
-                let _running = running;
-                counts = dealer.divide(&request.root, request.depth, WHOLE);
-            });
-            while ended.recv_timeout(PROGRESS_PERIOD) == Err(RecvTimeoutError::Timeout) {
-                progress(dealer.done.load(Ordering::Relaxed) as f64 / WHOLE as f64);
-            }
+/// See [`Pool::perft`](crate::pool::Pool::perft).
+pub(crate) fn divide(
+    threads: &ThreadPool,
+    root: &AnyPosition,
+    depth: u32,
+    stop: &AtomicBool,
+    progress: &mut dyn FnMut(f64),
+) -> Vec<Option<u64>> {
+    let task_share = WHOLE / (threads.current_num_threads() as u64 * TASKS_PER_THREAD);
+    let dealer = Dealer { stop, task_share, done: AtomicU64::new(0) };
+    let mut counts = Vec::new();
+    threads.in_place_scope(|scope| {
+        let (running, ended) = mpsc::channel::<()>();
+        scope.spawn(|_| {
+            let _running = running;
+            counts = dealer.divide(root, depth, WHOLE);
         });
-        request.counted(counts, start.elapsed())
-    }
+        while ended.recv_timeout(PROGRESS_PERIOD) == Err(RecvTimeoutError::Timeout) {
+            progress(dealer.done.load(Ordering::Relaxed) as f64 / WHOLE as f64);
+        }
+    });
+    counts
 }
 
 /// Shares out the top of the tree. The moves of a node divide its share of the whole equally.

@@ -19,6 +19,8 @@ pub enum Goal {
     Solve,
     /// Only who wins.
     Weak,
+    /// The number of move sequences as long as the depth.
+    Perft,
 }
 
 /// A position to search or solve, with its limits. The first limit reached ends the search.
@@ -162,9 +164,14 @@ impl Request {
     /// Refuses a request that no search could answer.
     #[doc(hidden)]
     pub fn validate(&self) -> Result<(), InputError> {
-        if let Some(depth) = self.options.depth.filter(|depth| !(1..=MAX_DEPTH).contains(depth)) {
+        let Options { goal, depth, time, nodes, .. } = self.options;
+        if goal == Goal::Perft && (depth.is_none() || time.is_some() || nodes.is_some()) {
+            return Err(InputError::new("a perft takes a depth, and no other limit"));
+        }
+        let least = u32::from(goal != Goal::Perft);
+        if let Some(depth) = depth.filter(|depth| !(least..=MAX_DEPTH).contains(depth)) {
             return Err(InputError::new(format!(
-                "the depth must be from 1 to {MAX_DEPTH}, not {depth}"
+                "the depth must be from {least} to {MAX_DEPTH}, not {depth}"
             )));
         }
         if let Some(&last) = self.options.root_moves.iter().max() {
@@ -180,7 +187,7 @@ impl Request {
         match self.record.game().restriction() {
             Some(restriction) if self.options.goal != Goal::Search => {
                 Err(InputError::new(format!(
-                    "a solve considers every move, not only {}; use the game {}",
+                    "a solve or a perft considers every move, not only {}; use the game {}",
                     restriction.among, restriction.lifted
                 )))
             }

@@ -12,7 +12,7 @@ use manyply_common::{Event, InputError, Report};
 use crate::checkpoint::Keeper;
 use crate::plan::Contradiction;
 use crate::pool::{Pool, Problem};
-use crate::{Backend, Local, Request, Run, Shape, machine};
+use crate::{Backend, Goal, Local, Request, Run, Shape, counting, machine};
 
 /// How soon an interrupt is seen.
 const WATCH_PERIOD: Duration = Duration::from_millis(10);
@@ -132,6 +132,13 @@ impl Searcher {
     ) -> Result<Run, SearchError> {
         request.validate()?;
         let (start, origin) = (Instant::now(), self.pool.host().now());
+        if request.options.goal == Goal::Perft {
+            let (root, depth) = (request.record.position(), counting::depth(request));
+            let progress = &mut |share| observer(counting::progress(request, share));
+            let parts = self.pool.perft(root, depth, interrupt, progress);
+            let report = counting::report(request, parts, start.elapsed());
+            return Ok(Run::in_step(report, "local".to_owned(), self.pool.threads()));
+        }
         let (depths, finished) = mpsc::channel();
         let closing = depths.clone();
         let on_depth = move |mut report: Report| {

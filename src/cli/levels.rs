@@ -8,20 +8,24 @@ use clap::Args;
 use indicatif::HumanCount;
 use manyply_common::{Device, Event, InputError, Mapping};
 use manyply_gpu::{LevelError, Levels, Settings, Stage, StageFigures};
-use manyply_search::{Backend, Request, Run, SearchError};
+use manyply_search::{Backend, Registry, Request, Run, SearchError};
 use serde::Serialize;
 
 use super::failure::Failure;
-use super::placement::Engine;
+use super::placement::{Engine, Placement, PlacementOptions};
 use super::{console, human, units};
 
-const HEADING: &str = "Level by level";
+/// The heading of these options.
+pub const HEADING: &str = "Level by level";
 /// Room for a position on every level of the deepest search.
 const LEAST_MEMORY: u64 = 64 << 10;
 
 /// The device, and how it is used.
 #[derive(Args, Clone, Debug, Default)]
 pub struct DeviceOptions {
+    /// Expand whole levels of the tree, with no pruning. --device gpu implies it
+    #[arg(long, help_heading = HEADING)]
+    levels: bool,
     /// cpu (the default) or gpu
     #[arg(long, help_heading = HEADING)]
     device: Option<Device>,
@@ -44,7 +48,7 @@ fn memory(text: &str) -> Result<u64, String> {
 impl DeviceOptions {
     /// The settings, where these options or `on_levels` ask for levels. The threads are one.
     pub fn settings(&self, on_levels: bool) -> Result<Option<Settings>, InputError> {
-        let device = self.device.unwrap_or_default();
+        let (device, on_levels) = (self.device.unwrap_or_default(), on_levels || self.levels);
         let unused = [
             ("--mapping", self.mapping.is_some()),
             ("--adapter", self.adapter.is_some()),
@@ -68,9 +72,6 @@ impl DeviceOptions {
 /// The options of a command that can run level by level.
 #[derive(Args, Clone, Debug, Default)]
 pub struct LevelOptions {
-    /// Expand whole levels of the tree, with no pruning. --device gpu implies it
-    #[arg(long, help_heading = HEADING)]
-    levels: bool,
     #[command(flatten)]
     device: DeviceOptions,
     /// Time each stage of the pipeline apart, which slows a GPU down. It implies --levels
@@ -80,8 +81,8 @@ pub struct LevelOptions {
 
 impl LevelOptions {
     /// The settings, where levels are asked for. The threads are one.
-    pub fn settings(&self) -> Result<Option<Settings>, InputError> {
-        let settings = self.device.settings(self.levels || self.stages)?;
+    fn settings(&self) -> Result<Option<Settings>, InputError> {
+        let settings = self.device.settings(self.stages)?;
         Ok(settings.map(|settings| Settings { timed: self.stages, ..settings }))
     }
 }
@@ -101,6 +102,28 @@ pub enum Runner {
 }
 
 impl Runner {
+    /// Checks the options against each other and this machine. It starts nothing.
+    pub fn resolve(
+        levels: &LevelOptions,
+        placement: &PlacementOptions,
+    ) -> Result<(Option<Settings>, Placement), InputError> {
+        let settings = levels.settings()?.map(|settings| placement.place_levels(settings));
+        Ok((settings.transpose()?, placement.resolve()?))
+    }
+
+    /// Opens the levels where there are `settings`, and else starts the `placement`.
+    pub fn start(
+        settings: Option<Settings>,
+        placement: Placement,
+        registry: &Registry,
+        announces: bool,
+    ) -> Result<Self, Failure> {
+        match settings {
+            Some(settings) => open(settings, announces).map(Self::Levels),
+            None => placement.start(registry).map(Self::Engine),
+        }
+    }
+
     /// See [`Backend::measure`].
     pub fn measure(
         &mut self,
@@ -180,7 +203,7 @@ impl StageRow {
 
 impl Pipeline {
     /// Describes `levels`, with its work since the last call.
-    pub fn take(levels: &mut Levels) -> Self {
+    fn take(levels: &mut Levels) -> Self {
         let (profile, settings, adapter) =
             (levels.take_profile(), levels.settings(), levels.adapter());
         Self {

@@ -46,7 +46,7 @@ pub struct PlacementOptions {
     fallback: bool,
     /// Keep finished work in this directory, and resume from what it holds
     #[arg(long, value_name = "DIR", help_heading = HEADING)]
-    journal: Option<PathBuf>,
+    pub journal: Option<PathBuf>,
     /// Set by `launch`.
     #[arg(skip)]
     pub ranks: Option<Arc<Ranks>>,

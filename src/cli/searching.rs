@@ -70,18 +70,13 @@ impl SearchOptions {
         // All that can be refused is refused before any process starts.
         let rules = if goal == Goal::Search { Rules::AsNamed } else { Rules::Unrestricted };
         let positions = self.input.open(registry, rules)?;
-        let levels = self.levels.settings()?.map(|levels| self.placement.place_levels(levels));
-        let (levels, placement) = (levels.transpose()?, self.placement.resolve()?);
+        let (levels, placement) = Runner::resolve(&self.levels, &self.placement)?;
         if self.detach {
             return self.submit(positions, &options, placement.connect()?);
         }
         let mut trace = self.trace.clone().map(Trace::create).transpose()?;
-        let mut engine = match levels {
-            Some(levels) => {
-                Runner::Levels(levels::open(levels, !self.json && self.input.is_file())?)
-            }
-            None => Runner::Engine(placement.start(registry)?),
-        };
+        let announces = !self.json && self.input.is_file();
+        let mut engine = Runner::start(levels, placement, registry, announces)?;
 
         positions.each(self.json, |record, line| {
             let request = Request { record, options: options.clone() };

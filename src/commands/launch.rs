@@ -11,6 +11,7 @@ use manyply_common::text::{quoted, tidy};
 use manyply_search::Registry;
 
 use super::compare::Compare;
+use super::perft::Perft;
 use super::search::Search;
 use super::solve::Solve;
 use crate::cli::failure::Failure;
@@ -37,7 +38,7 @@ pub struct Launch {
     /// How long the ranks wait for each other
     #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = units::duration)]
     wait: Duration,
-    /// search, solve or compare, with its options
+    /// search, solve, perft or compare, with its options
     #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
 }
@@ -50,6 +51,8 @@ enum Launched {
     Search(Search),
     /// Find the game's true value
     Solve(Solve),
+    /// Count the move sequences of a given length
+    Perft(Perft),
     /// Run the same search on 1 to all ranks, and compare
     Compare(Box<Compare>),
 }
@@ -74,6 +77,7 @@ impl Launch {
         match command {
             Launched::Search(search) => search.on(ranks).run(registry),
             Launched::Solve(solve) => solve.on(ranks).run(registry),
+            Launched::Perft(perft) => perft.on(ranks).run(registry),
             Launched::Compare(compare) => compare.on(ranks).run(registry),
         }
     }

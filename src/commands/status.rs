@@ -146,6 +146,7 @@ impl Search {
             Goal::Search => "search",
             Goal::Solve => "solve",
             Goal::Weak => "weak",
+            Goal::Perft => "perft",
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{answer, assert_fields, column, run};
+use crate::support::{Finished, answer, assert_fields, column, manyply, run};
 
 /// Asserts that a search with `options` finds what the sequential one does, and returns its object.
 #[track_caller]
@@ -50,6 +50,36 @@ fn stages_account_for_every_position() {
         .prints("back-up");
 }
 
+/// Runs the study `gpu-levels` at one small depth, with its rows for these `devices`.
+pub fn run_study(devices: &[&str]) -> Finished {
+    let study = include_str!("../../lab/studies/gpu-levels.toml");
+    let study =
+        study.replace("[2, 3, 4, 5, 6, 7, 8, 9, 10]", "[2, 4]").replace(", \"eight-men\"", "");
+    let is_wanted = |table: &&str| {
+        !table.contains("device =")
+            || devices.iter().any(|device| table.contains(&format!("\"{device}\"")))
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let tables: Vec<_> = study.split("\n\n").filter(is_wanted).collect();
+    std::fs::write(folder.path().join("s.toml"), tables.join("\n\n")).unwrap();
+    let line = "compare --study s.toml --runs 1 --hash 1MiB --report r.html --json";
+    let finished = Finished::of(manyply(line).current_dir(&folder)).exits(0);
+    assert!(
+        std::fs::read_to_string(folder.path().join("r.html")).unwrap().contains("the count 1469")
+    );
+    finished
+}
+
+#[test]
+fn a_study_sets_levels_beside_the_depth_first_methods() {
+    let found = run_study(&["cpu"]).object();
+    let rows = found["rows"].as_array().unwrap();
+    let on_levels = || rows.iter().filter(|row| row["device"] == "cpu");
+    assert_eq!(column(on_levels(), "count"), json!([49, 1469, null, null]));
+    let sequential = answer("search czech-draughts --depth 4 --mode sequential");
+    assert_eq!(on_levels().next_back().unwrap()["score"], sequential["score"]);
+}
+
 #[test]
 fn options_that_cannot_apply_are_refused() {
     let refusals = [
@@ -58,6 +88,7 @@ fn options_that_cannot_apply_are_refused() {
         ("perft checkers --depth 3 --device tpu", "choose from cpu, gpu"),
         ("perft checkers --depth 3 --device gpu --mapping row", "choose from board, cell, piece"),
         ("perft checkers --depth 3 --levels --gpu-memory 1KiB", "at least 64.0 KiB"),
+        ("worker --manager 127.0.0.1:1 --max-depth 5", "add --device gpu"),
         ("search checkers --device gpu --mode flat", "start workers with --device gpu"),
         ("search checkers --levels --manager 127.0.0.1:1", "start workers with --device gpu"),
     ];
@@ -72,4 +103,5 @@ fn a_build_without_the_feature_says_so() {
     for command in ["perft checkers --depth 3", "search checkers"] {
         run(&format!("{command} --device gpu")).exits(1).logs("--features gpu");
     }
+    run("compare --study gpu-levels").exits(1).logs("--features gpu");
 }

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::levels::assert_sequential;
-use crate::support::{Finished, answer, assert_fields, feed, manyply, run};
+use crate::levels::{assert_sequential, run_study};
+use crate::support::{Finished, answer, assert_fields, column, feed, manyply, run};
 
 #[test]
 #[ignore = "needs a Vulkan adapter"]
@@ -41,4 +41,12 @@ fn each_way_to_have_no_gpu_gives_its_reason() {
     for waits in ["0", "5"] {
         fails(perft("connect4").env("MANYPLY_LOSE_GPU_AFTER", waits), "the GPU was lost");
     }
+}
+
+#[test]
+#[ignore = "needs a Vulkan adapter"]
+fn the_study_runs_every_mapping_and_names_the_adapter() {
+    let found = run_study(&["gpu"]).logs("the GPU rows ran on ").object();
+    let rows = found["rows"].as_array().unwrap().iter().filter(|row| row["device"] == "gpu");
+    assert_eq!(column(rows, "mapping"), json!(["board", "cell", "piece"].repeat(4)));
 }

@@ -3,5 +3,7 @@
 mod cases;
 #[cfg(feature = "cli")]
 mod clusters;
+#[cfg(feature = "cli")]
+mod perfts;
 mod solves;
 mod threads;

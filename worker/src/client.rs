@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 use manyply_common::InputError;
+use manyply_gpu::{LevelError, Levels};
 use manyply_proto::v1::work_client::WorkClient;
 use manyply_proto::v1::{self, from_worker, to_worker};
 use manyply_proto::{Access, DialError, MAX_MESSAGE_BYTES, describe, dial, nanos};
@@ -19,6 +20,8 @@ use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Code, Status, Streaming};
 
+use crate::sideline::{Sideline, Workshop};
+use crate::tools::Tools;
 use crate::{Desk, Wiring, hello};
 
 const FIRST_RETRY: Duration = Duration::from_millis(50);
@@ -43,12 +46,23 @@ pub struct Settings {
     pub standby: bool,
 }
 
+/// What a worker that expands levels uses in place of its pool and table.
+pub struct OnLevels {
+    /// The pipeline.
+    pub levels: Box<Levels>,
+    /// The deepest job of a search that it takes.
+    pub greatest_depth: u32,
+}
+
 /// Why a worker gave up.
 #[derive(Debug, thiserror::Error)]
 pub enum WorkerError {
     /// The system refused threads or memory.
     #[error("cannot start the worker: {0}")]
     System(#[from] std::io::Error),
+    /// Its GPU failed.
+    #[error(transparent)]
+    Device(LevelError),
     /// The manager will not have this worker.
     #[error("the manager refused this worker: {0}")]
     Refused(String),
@@ -84,26 +98,60 @@ impl From<Status> for WorkerError {
 /// Works for a manager until it refuses this worker. It waits for the manager, and dials again
 /// after losing it.
 pub async fn serve(registry: Registry, settings: Settings) -> WorkerError {
-    let served = serve_until(registry, settings, std::future::pending()).await;
+    let served = serve_until(registry, settings, None, std::future::pending()).await;
     served.expect_err("nothing tells it to stop")
 }
 
-/// Like [`serve`], but once `stop` is ready it hands its jobs back and returns.
+/// Like [`serve`], but once `stop` is ready it hands its jobs back and returns. It does so too
+/// where it works `on_levels` and their device fails.
 pub async fn serve_until(
     registry: Registry,
     settings: Settings,
+    on_levels: Option<OnLevels>,
+    stop: impl Future<Output = ()>,
+) -> Result<(), WorkerError> {
+    let mut hello = hello(&registry, settings.name.clone(), settings.threads, settings.standby);
+    let tools = match on_levels {
+        None => Tools::Threads(settings.threads, None),
+        Some(OnLevels { levels, greatest_depth }) => {
+            (hello.goals, hello.greatest_depth) = (vec![v1::Goal::Search.into()], greatest_depth);
+            let mapping = levels.adapter().map(|_| levels.settings().mapping);
+            let has_kernel = |name: &str, mapping| {
+                registry.open(name).is_ok_and(|game| game.kernel(mapping).is_some())
+            };
+            hello.games.retain(|name| mapping.is_none_or(|mapping| has_kernel(name, mapping)));
+            Tools::Levels(levels)
+        }
+    };
+    hello.goals.push(v1::Goal::Perft.into());
+    let workshop = Workshop::new(tools);
+    let stop = async {
+        tokio::select! {
+            () = stop => {}
+            _ = workshop.failure.wait() => {}
+        }
+    };
+    keep_dialling(&registry, &settings, &hello, &workshop, stop).await?;
+    workshop.failure.get().cloned().map_or(Ok(()), |failure| Err(WorkerError::Device(failure)))
+}
+
+async fn keep_dialling(
+    registry: &Registry,
+    settings: &Settings,
+    hello: &v1::Hello,
+    workshop: &Arc<Workshop>,
     stop: impl Future<Output = ()>,
 ) -> Result<(), WorkerError> {
     let pool = Arc::new(Pool::new(settings.threads, settings.table_bytes)?);
     let (mut stop, mut pause, mut was_connected) = (pin!(stop), FIRST_RETRY, true);
     loop {
         let joined = tokio::select! {
-            joined = join(&registry, &settings) => joined,
+            joined = join(registry, settings, hello) => joined,
             () = &mut stop => return Ok(()),
         };
         let connected = joined.is_ok();
         let ended = match joined {
-            Ok(link) => session(link, &pool, stop.as_mut()).await,
+            Ok(link) => session(link, &pool, workshop, stop.as_mut()).await,
             Err(error) => Err(error),
         };
         let Err(error @ WorkerError::Lost(_)) = ended else { return ended };
@@ -186,7 +234,11 @@ struct Link {
     to_do: mpsc::Receiver<Chore>,
 }
 
-async fn join(registry: &Registry, settings: &Settings) -> Result<Link, WorkerError> {
+async fn join(
+    registry: &Registry,
+    settings: &Settings,
+    hello: &v1::Hello,
+) -> Result<Link, WorkerError> {
     let channel = dial(&settings.manager, settings.access.clone()).await?;
     let mut client = WorkClient::new(channel).max_decoding_message_size(MAX_MESSAGE_BYTES);
     let (outgoing, to_send) = unbounded_channel();
@@ -198,12 +250,7 @@ async fn join(registry: &Registry, settings: &Settings) -> Result<Link, WorkerEr
         chores,
         network_nanos: AtomicU64::new(0),
     });
-    wires.send(from_worker::Body::Hello(hello(
-        registry,
-        settings.name.clone(),
-        settings.threads,
-        settings.standby,
-    )));
+    wires.send(from_worker::Body::Hello(hello.clone()));
     let messages = UnboundedReceiverStream::new(to_send)
         .map_while(|body: Option<_>| body.map(|body| v1::FromWorker { body: Some(body) }));
     let incoming = client.join(messages).await?.into_inner();
@@ -215,9 +262,11 @@ async fn join(registry: &Registry, settings: &Settings) -> Result<Link, WorkerEr
 async fn session(
     Link { wires, mut incoming, to_do }: Link,
     pool: &Arc<Pool>,
+    workshop: &Arc<Workshop>,
     mut stop: Pin<&mut impl Future<Output = ()>>,
 ) -> Result<(), WorkerError> {
     let desk = Desk::new(pool.threads(), Arc::clone(pool.table()), pool.host(), wires.clone());
+    let sideline = Sideline::new(Arc::clone(workshop), wires.clone());
     let foreman = tokio::task::spawn_blocking({
         let (pool, desk, wires) = (Arc::clone(pool), Arc::clone(&desk), Arc::clone(&wires));
         move || do_chores(&to_do, &pool, &desk, &wires)
@@ -226,7 +275,7 @@ async fn session(
         let message = tokio::select! {
             message = incoming.message() => message,
             () = &mut stop => {
-                _ = timeout(LEAVING_TIME, leave(&desk, &wires, &mut incoming)).await;
+                _ = timeout(LEAVING_TIME, leave(&desk, &sideline, &wires, &mut incoming)).await;
                 break Ok(());
             }
         };
@@ -241,13 +290,16 @@ async fn session(
             tracing::info!(search = finish.search, best_move = ?finish.best_move, "search finished");
         }
         let is_restore = matches!(body, to_worker::Body::Restore(_));
-        desk.receive(body);
+        if !sideline.receive(&body) {
+            desk.receive(body);
+        }
         if is_restore {
             // First touches of a large table are slow, and pings must be answered meanwhile.
             tokio::task::yield_now().await;
         }
     };
     desk.close();
+    sideline.retire();
     let _ = wires.chores.send(Chore::Leave);
     // The next session needs the pool. A worker that is leaving does not wait for one that hangs.
     if ended.is_err() {
@@ -260,8 +312,14 @@ async fn session(
 }
 
 /// Hands the jobs back, and waits until the manager has ended its stream and so has read them all.
-async fn leave(desk: &Desk, wires: &Wires, incoming: &mut Streaming<v1::ToWorker>) {
+async fn leave(
+    desk: &Desk,
+    sideline: &Sideline,
+    wires: &Wires,
+    incoming: &mut Streaming<v1::ToWorker>,
+) {
     desk.retire();
+    sideline.retire();
     while !desk.is_idle() {
         tokio::time::sleep(Duration::from_millis(1)).await;
     }

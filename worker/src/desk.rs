@@ -397,6 +397,7 @@ impl Feed for Desk {
             held_nanos: nanos(self.host.now().saturating_sub(held.since)),
             entries: entries.into(),
             update: self.update(state, held.search),
+            count: None,
         }));
         self.offer(state);
     }

@@ -5,6 +5,8 @@
 mod account;
 mod client;
 mod desk;
+mod sideline;
+mod tools;
 
-pub use client::{Settings, WorkerError, serve, serve_until};
+pub use client::{OnLevels, Settings, WorkerError, serve, serve_until};
 pub use desk::{Desk, Wiring, hello};

@@ -90,7 +90,10 @@ impl Bench<'_> {
     fn schedule(&self, plan: &Plan, experiment: &Experiment, work: usize) -> Vec<Turn> {
         let lineup = &experiment.lineup;
         let detailed = self.timelines && experiment.is_detailed(work);
-        let traces = |index: usize| detailed && lineup.is_largest(index);
+        // Only the pool's search keeps spans.
+        let has_spans =
+            |index: usize| !experiment.works[work].perft && lineup.setups()[index].levels.is_none();
+        let traces = |index: usize| detailed && has_spans(index) && lineup.is_largest(index);
         let (simulated, measured): (Vec<_>, Vec<_>) =
             (0..lineup.setups().len()).partition(|&index| lineup.setups()[index].is_simulated());
 
@@ -167,7 +170,7 @@ impl Runner<'_, '_> {
                 let sequential = &samples[lineup.sequential_of(turn.index)];
                 let calibration = setup.is_simulated().then(|| Calibration::new(sequential));
                 let label = format!("{}: {}", work.title(), label(lineup.name(turn.index), setup));
-                let mut options = Options::new(Goal::Search);
+                let mut options = Options::new(if work.perft { Goal::Perft } else { Goal::Search });
                 (options.depth, options.trace) = (Some(work.depth), turn.traced);
                 setup.apply(&mut options);
 
@@ -177,6 +180,9 @@ impl Runner<'_, '_> {
                     .map_err(|error| self.failure(&label, error))?;
                 let mut sample = self.play(&mut *backend, work, options, &label, &mut agreement)?;
                 calibration.inspect(|calibration| calibration.charge(&mut sample));
+                if setup.is_on_gpu() {
+                    self.warn(format!("the GPU rows ran on {}", sample.stats.workers[0].name));
+                }
                 if turn.traced {
                     timelines[turn.index] = Some(Timeline::take(&mut sample.stats, sample.elapsed));
                 }

@@ -3,7 +3,7 @@
 use std::iter::successors;
 
 use manyply_common::limits::MAX_THREADS;
-use manyply_common::{InputError, Mode, Partition, Split, Switches};
+use manyply_common::{Device, InputError, Mapping, Mode, Partition, Split, Switches};
 use manyply_search::Shape;
 
 use super::{Machine, Place, Setup};
@@ -144,6 +144,27 @@ impl Lineup {
         self.enter_curve(name.clone(), &name, &sizes.iter().map(setup).collect::<Vec<_>>())
     }
 
+    /// Adds the level pipeline: on a GPU, or on every core of `machine`.
+    pub fn add_levels(
+        &mut self,
+        name: Option<String>,
+        (device, mapping): (Device, Mapping),
+        switches: Switches,
+        machine: &Machine,
+    ) -> Result<(), InputError> {
+        let (words, threads) = match device {
+            Device::Cpu => (vec!["levels, cpu".to_owned()], machine.cores),
+            Device::Gpu => (vec![format!("levels, gpu, {mapping}")], 1),
+        };
+        let name = name.unwrap_or_else(|| self.settings_name(words, switches));
+        let (shape, levels) = (Shape::local(threads), Some((device, mapping)));
+        self.enter_curve(
+            name.clone(),
+            &name,
+            &[Setup { shape, levels, ..Setup::sequential(switches) }],
+        )
+    }
+
     /// The sequential run with the switches of the setup at `index`.
     pub(super) fn sequential_of(&self, index: usize) -> usize {
         let sequential = Setup::sequential(self.setups[index].switches);
@@ -263,6 +284,7 @@ impl Series {
             split: (shape.threads > 1).then_some(self.split),
             partition: matches!(shape.mode, Mode::Flat | Mode::Hybrid).then_some(self.partition),
             switches: self.switches,
+            levels: None,
         }
     }
 

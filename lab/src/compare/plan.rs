@@ -22,6 +22,8 @@ pub struct Work {
     pub depth: u32,
     /// How many moves to search and play in turn, unless the game ends first.
     pub plies: usize,
+    /// The move sequences are counted, and nothing is searched.
+    pub perft: bool,
 }
 
 impl Work {
@@ -29,7 +31,7 @@ impl Work {
     pub fn title(&self) -> String {
         let mut words = vec![self.record.game().name().to_owned()];
         words.extend(self.board.as_deref().map(printable));
-        words.push(format!("depth {}", self.depth));
+        words.push(format!("{} {}", if self.perft { "perft" } else { "depth" }, self.depth));
         match self.plies {
             1 => {}
             MAX_PLIES => words.push("the whole game".to_owned()),

@@ -15,6 +15,8 @@ pub struct Answer {
     pub score: Option<i32>,
     /// The best move, unless the game is over.
     pub best_move: Option<String>,
+    /// What a perft gives in place of those.
+    pub count: Option<u64>,
 }
 
 impl Answer {
@@ -22,12 +24,16 @@ impl Answer {
         Self {
             score: report.score.map(Score::get),
             best_move: report.best_move().map(str::to_owned),
+            count: report.count,
         }
     }
 }
 
 impl fmt::Display for Answer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(count) = self.count {
+            return write!(f, "the count {count}");
+        }
         match self.score {
             Some(score) => write!(f, "score {score}")?,
             None => f.write_str("no score")?,

@@ -1,6 +1,6 @@
 //! One way to run a search.
 
-use manyply_common::{Partition, Split, Switches};
+use manyply_common::{Device, Mapping, Partition, Split, Switches};
 use manyply_search::{Options, Shape};
 
 /// Where a setup's cores are.
@@ -29,13 +29,23 @@ pub struct Setup {
     pub partition: Option<Partition>,
     /// The techniques that are off.
     pub switches: Switches,
+    /// Where it expands whole levels, in place of the depth-first search.
+    pub levels: Option<(Device, Mapping)>,
 }
 
 impl Setup {
     /// One thread of this machine.
     pub fn sequential(switches: Switches) -> Self {
         let shape = Shape::local(1);
-        Self { place: Place::Here, shape, machines: 1, split: None, partition: None, switches }
+        Self {
+            place: Place::Here,
+            shape,
+            machines: 1,
+            split: None,
+            partition: None,
+            switches,
+            levels: None,
+        }
     }
 
     /// The same program on one core: sequential, or a manager with one worker of one thread.
@@ -43,6 +53,11 @@ impl Setup {
         let shape = if self.partition.is_some() { Shape::cluster(1, 1) } else { Shape::local(1) };
         let place = if self.place == Place::Remote { Place::Remote } else { Place::Here };
         Self { place, shape, machines: 1, split: None, ..self }
+    }
+
+    /// Whether it runs on a GPU.
+    pub fn is_on_gpu(self) -> bool {
+        matches!(self.levels, Some((Device::Gpu, _)))
     }
 
     /// Whether its figures come from the simulator.

@@ -17,7 +17,7 @@ const CSV_COLUMNS: &str = "study experiment game board position depth ply name m
     workers threads cores split partition switches simulated score best_move runs seconds \
     seconds_min seconds_max nodes speedup relative_speedup efficiency extra_nodes idle ccr \
     serial_fraction memory jobs splits cancels bound_updates messages message_bytes hash complete \
-    schema version host processor system machine_cores";
+    schema version host processor system machine_cores count device mapping";
 
 /// The whole comparison as one object.
 pub fn json(comparison: &Comparison) -> Value {
@@ -120,6 +120,8 @@ fn name_fields(section: &Section, trial: &Trial, row: &Row) -> Fields {
         "split": setup.split.map(|split| split.to_string()),
         "partition": setup.partition.map(|partition| partition.to_string()),
         "switches": setup.switches.iter().map(|switch| switch.to_string()).collect::<Value>(),
+        "device": setup.levels.map(|(device, _)| device.to_string()),
+        "mapping": setup.levels.filter(|_| setup.is_on_gpu()).map(|(_, mapping)| mapping.to_string()),
         "simulated": setup.is_simulated(),
         "runs": row.times.len(),
     })));
@@ -132,6 +134,7 @@ fn row_fields(section: &Section, trial: &Trial, row: &Row) -> Fields {
     all.extend(fields(json!({
         "score": trial.answers[0].score,
         "best_move": trial.answers[0].best_move,
+        "count": trial.answers[0].count,
         "seconds": row.seconds,
         "seconds_min": row.range().0,
         "seconds_max": row.range().1,

@@ -18,7 +18,8 @@ fn each_built_in_study_reads_and_shows_the_defaults_beside_the_classic_rows() {
             let has_defaults = [true, false].map(|defaults| {
                 parallel().any(|setup| (setup.switches == Default::default()) == defaults)
             });
-            assert_eq!(has_defaults, [true; 2], "{name}: {}", experiment.name);
+            let has_levels = experiment.lineup.setups().iter().any(|setup| setup.levels.is_some());
+            assert_eq!(has_defaults, [true, !has_levels], "{name}: {}", experiment.name);
         }
     }
 }
@@ -65,6 +66,10 @@ fn a_mistake_is_refused_with_its_place() {
         ("[4]", "[4], boards = ['nowhere']", "unknown board 'nowhere'"),
         ("[4]", "[4], moves = '8'", "work 1: moves: "),
         ("[4]", "[4], plies = 2, whole_game = true", "not both"),
+        ("[4]", "[4], plies = 2, perft = true", "a perft plays no move"),
+        ("[2]", "[2], device = 'gpu'", "a device takes only"),
+        ("[2]", "[2], mapping = 'cell'", "a mapping is for a GPU"),
+        ("mode = 'threads', ", "", "give a mode, or a device"),
         ("[2]", "[0]", "series 1: cores must"),
         ("[2]", "[2], colour = 1", "unknown field `colour`"),
         ("[2]", "[2], machines = [2]", "runs on one machine"),

@@ -6,6 +6,8 @@
 mod dispatch;
 mod faults;
 mod ledger;
+mod perft;
+mod pieces;
 mod relay;
 mod saving;
 mod search;
@@ -20,8 +22,9 @@ use std::time::Duration;
 use manyply_common::Event;
 use manyply_proto::v1::{self, from_worker, to_worker};
 use manyply_search::checkpoint::Keeper;
-use manyply_search::{Request, Run};
+use manyply_search::{Goal, Request, Run};
 
+use perft::Perft;
 use search::Search;
 use staff::Staff;
 
@@ -51,6 +54,8 @@ pub enum Command {
 pub struct Scheduler {
     staff: Staff,
     searches: BTreeMap<SearchId, Search>,
+    /// Their jobs run beside those of searches, and share the cores with them.
+    perfts: BTreeMap<SearchId, Perft>,
     /// A standby worker has been asked for, and has not yet joined.
     standby_coming: bool,
     /// The steps of searches that are over.
@@ -69,6 +74,9 @@ impl Scheduler {
     pub fn leave(&mut self, worker: WorkerId) {
         if self.staff.workers.contains_key(&worker) {
             self.searches.values_mut().for_each(|search| search.lose(worker, &self.staff));
+            self.perfts
+                .values_mut()
+                .for_each(|perft| perft.lose(worker, &self.staff.workers[&worker]));
             self.staff.leave(worker);
         }
     }
@@ -80,11 +88,19 @@ impl Scheduler {
         for search in self.searches.values_mut().filter(|search| search.needs_standby(now)) {
             search.go_without_standby(now, reason);
         }
+        for perft in self.perfts.values_mut().filter(|perft| perft.needs_standby) {
+            perft.fail(format!(
+                "there is no worker, and the manager could not start its own: {reason}"
+            ));
+        }
     }
 
     /// Takes in a worker's message. One that names no job or search of that worker is ignored.
     pub fn receive(&mut self, now: Duration, worker: WorkerId, body: from_worker::Body) {
         self.staff.hear(now, worker, matches!(body, from_worker::Body::Leaving(_)));
+        self.perfts
+            .values_mut()
+            .for_each(|perft| perft.receive(now, &mut self.staff, worker, &body));
         let id = match &body {
             from_worker::Body::Result(v1::JobResult { job, .. })
             | from_worker::Body::HandBack(v1::HandBack { job, .. }) => self
@@ -113,6 +129,10 @@ impl Scheduler {
         fingerprint: u64,
         most_workers: usize,
     ) -> std::io::Result<()> {
+        if request.options.goal == Goal::Perft {
+            self.perfts.insert(id, Perft::new(now, id, request, fingerprint, most_workers));
+            return Ok(());
+        }
         let mut search = Search::new(now, id, request, fingerprint, most_workers, &self.staff)?;
         // A newcomer has no claim on the time before it came.
         search.served.0 =
@@ -140,12 +160,15 @@ impl Scheduler {
     /// Ends a search with its last finished depth. Returns whether there is such a search.
     pub fn interrupt(&mut self, id: SearchId) -> bool {
         self.searches.get_mut(&id).map(Search::interrupt).is_some()
+            || self.perfts.get_mut(&id).map(|perft| perft.interrupted = true).is_some()
     }
 
     /// Ends a search whose result nobody waits for.
     pub fn abandon(&mut self, id: SearchId) {
         if let Some(search) = self.searches.get_mut(&id) {
             search.fail("its client went away".to_owned());
+        } else if let Some(perft) = self.perfts.get_mut(&id) {
+            perft.fail("its client went away".to_owned());
         }
     }
 
@@ -171,12 +194,23 @@ impl Scheduler {
                 self.staff.commands.push(Command::StartStandby);
             }
         }
+        self.perfts.retain(|&id, perft| {
+            let result = perft.step(now, &mut self.staff);
+            let goes_on = result.is_none();
+            self.staff.commands.extend(result.map(|result| Command::Done(id, Box::new(result))));
+            if goes_on && perft.needs_standby && !std::mem::replace(&mut self.standby_coming, true)
+            {
+                self.staff.commands.push(Command::StartStandby);
+            }
+            goes_on
+        });
         std::mem::take(&mut self.staff.commands)
     }
 
     /// When to step if nothing happens first.
     pub fn next_step(&self) -> Option<Duration> {
-        self.searches.values().map(Search::next_step).min()
+        let perfts = self.perfts.values().map(|perft| perft.next_progress);
+        self.searches.values().map(Search::next_step).chain(perfts).min()
     }
 
     /// Books the time that the driver has spent in the scheduler to the searches under way.

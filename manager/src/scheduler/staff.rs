@@ -110,11 +110,17 @@ impl Staff {
         self.changes += u64::from(!std::mem::replace(&mut worker.silent, true));
     }
 
+    /// An id that no job has had.
+    pub fn new_job(&mut self) -> JobId {
+        self.last_job += 1;
+        self.last_job
+    }
+
     /// Gives a worker a new job, and returns its id.
     pub fn assign(&mut self, worker: WorkerId) -> JobId {
-        self.last_job += 1;
-        self.workers.get_mut(&worker).expect("a worker of the team").jobs.push(self.last_job);
-        self.last_job
+        let job = self.new_job();
+        self.workers.get_mut(&worker).expect("a worker of the team").jobs.push(job);
+        job
     }
 
     /// Takes a job off a worker's list, and returns the one that it turns to because of that.

@@ -72,6 +72,9 @@ impl Manager for Front {
         request: Request<v1::SearchRequest>,
     ) -> Result<Response<v1::SubmitResponse>, Status> {
         let order = self.order(request).await?;
+        if order.wire.goal() == v1::Goal::Perft {
+            return Err(Status::invalid_argument("a perft cannot be detached; call Search"));
+        }
         let id = self.ask(|reply| Call::Submit(order, reply)).await??;
         Ok(Response::new(v1::SubmitResponse { id }))
     }

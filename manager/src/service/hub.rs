@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use manyply_proto::v1::search_update::Update;
 use manyply_proto::v1::{self, SearchState, from_worker, to_worker};
-use manyply_search::Registry;
+use manyply_search::{Goal, Registry};
 use tokio::sync::mpsc::{self, UnboundedReceiver};
 use tokio::sync::oneshot;
 use tokio::time::{Instant, sleep_until};
@@ -250,7 +250,9 @@ impl Hub {
                     id,
                     Err(Status::aborted(format!("the manager is out of memory: {error}"))),
                 );
-            } else if let Some(journal) = &self.journal {
+            } else if let Some(journal) = &self.journal
+                && request.options.goal != Goal::Perft
+            {
                 let keeper = journal.keeper(&request, wire.fingerprint, detached.then_some(id));
                 self.scheduler.resume(now, id, keeper);
             }

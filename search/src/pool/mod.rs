@@ -22,7 +22,6 @@ pub(crate) use meter::Meter;
 pub use outbox::Outbox;
 pub(crate) use split::{Link, News, SplitPoint, Standing, Task, Terms};
 pub use threads::Pool;
-pub(crate) use threads::STACK_BYTES;
 
 /// Locks `mutex` even after a panic elsewhere, which closes the crew and is passed on by rayon.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -2,12 +2,14 @@
 
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::{Crew, Feed, Host, Parking, Problem};
 use crate::table::Table;
+use crate::{AnyPosition, counting};
 
 /// Room for 255 plies and a quiescence of large positions. It is touched only as it is used.
-pub(crate) const STACK_BYTES: usize = 16 << 20;
+const STACK_BYTES: usize = 16 << 20;
 
 struct OnDrop<F: Fn()>(F);
 
@@ -59,6 +61,18 @@ impl Pool {
         self.table.grow();
         self.threads
             .broadcast(|thread| self.table.clear_part(thread.index(), thread.num_threads()));
+    }
+
+    /// The sequences of `depth` plies that start with each move, as far as they are counted before
+    /// `stop` is set. Now and then it tells `progress` what share is done.
+    pub fn perft(
+        &self,
+        root: &AnyPosition,
+        depth: u32,
+        stop: &AtomicBool,
+        progress: &mut dyn FnMut(f64),
+    ) -> Vec<Option<u64>> {
+        counting::divide(&self.threads, root, depth, stop, progress)
     }
 
     /// A crew for this pool.

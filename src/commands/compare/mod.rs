@@ -58,9 +58,10 @@ pub struct Compare {
     /// The same, until the game ends
     #[arg(long, conflicts_with = "plies")]
     whole_game: bool,
-    /// Run a TOML file, or one of flat-vs-hybrid, top-level, serial-fraction and pv-split
+    /// Run a TOML file, or one of flat-vs-hybrid, top-level, serial-fraction, pv-split and gpu-levels
     #[arg(long, value_name = "NAME_OR_FILE")]
-    #[arg(conflicts_with_all = ["PositionOptions", "depth", "plies", "whole_game", "RowOptions"])]
+    #[arg(conflicts_with_all = ["PositionOptions", "depth", "plies", "whole_game"])]
+    #[arg(conflicts_with_all = ["modes", "cores", "machines", "threads", "splits", "partitions", "manager"])]
     study: Option<PathBuf>,
     /// Timed runs of each measured row [default: 3]
     #[arg(long, value_name = "N", value_parser = |text: &str| units::within(text, "the runs", 1, MAX_RUNS))]
@@ -208,6 +209,7 @@ impl Compare {
             record: position.record(registry, Rules::AsNamed)?,
             depth: self.depth.ok_or_else(incomplete)?,
             plies: if self.whole_game { MAX_PLIES } else { self.plies.unwrap_or(1) },
+            perft: false,
         })
     }
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use clap::Args;
 use manyply_common::limits::{MAX_THREADS, MAX_WORKERS};
 use manyply_common::{Mode, Partition, Split, Switches};
+use manyply_gpu::{Levels, Settings};
 use manyply_lab::compare::{Lineup, Machine, Place, Series, Setup, Simulation, doublings};
 use manyply_search::{Backend, Registry, SearchError, Shape};
 
@@ -149,7 +150,11 @@ impl RowOptions {
         setup: Setup,
         hash: usize,
     ) -> Result<Box<dyn Backend>, SearchError> {
-        if let Some(ranks) = self.ranks.as_ref().filter(|_| setup.partition.is_some()) {
+        if let Some((device, mapping)) = setup.levels {
+            let threads = setup.shape.threads;
+            let settings = Settings { device, mapping, threads, ..Settings::default() };
+            return Ok(Box::new(Levels::open(settings)?));
+        } else if let Some(ranks) = self.ranks.as_ref().filter(|_| setup.partition.is_some()) {
             return Ok(Box::new(ranks.start(registry, Roster::row(setup, hash), None)?));
         } else if setup.place != Place::Remote {
             return placement::open(registry, setup.shape, hash, None);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use manyply_common::text::printable;
 use manyply_common::{Report, Score};
-use manyply_search::counting::{PerftPool, PerftRequest};
+use manyply_search::pool::Pool;
 use manyply_search::{AnyPosition, SearchError};
 
 use crate::cli::failure::Failure;
@@ -55,11 +55,11 @@ pub fn best_move(report: &Report) -> String {
 
 /// The count after each move and their sum, in the form that perft debuggers read.
 pub fn perft(root: &AnyPosition, depth: u32, threads: usize) -> Result<String, Failure> {
-    let request = PerftRequest { root: root.clone(), depth, divide: true };
-    let pool = PerftPool::new(threads).map_err(SearchError::from)?;
-    let counted = pool.count(&request, interrupt::flag(), &mut |_| {});
-    let total = counted.total.ok_or(Failure::Interrupted)?;
+    let pool = Pool::new(threads, 0).map_err(SearchError::from)?;
+    let counts = pool.perft(root, depth, interrupt::flag(), &mut |_| {});
+    let total: Option<u64> = if depth == 0 { Some(1) } else { counts.iter().copied().sum() };
+    let total = total.ok_or(Failure::Interrupted)?;
     let line = |(index, count)| format!("{}: {count}\n", root.move_text(index));
-    let lines: String = counted.moves.iter().flatten().enumerate().map(line).collect();
+    let lines: String = counts.iter().flatten().enumerate().map(line).collect();
     Ok(format!("{lines}\nNodes searched: {total}\n"))
 }

@@ -114,7 +114,7 @@ fn bad_input_is_reported_once() {
     let cases = [
         ("search noughts", "noughts"),
         ("search connect4 --dpth 3", "--dpth"),
-        ("perft connect4 --depth 3", "perft"),
+        ("show connect4", "show"),
         ("search connect4 --mode threads", "would leave the other ranks idle"),
         ("search connect4 --hash 1000TiB", "does not fit"),
         ("compare connect4 --depth 3 --machines 3", "only 2 ranks"),

@@ -7,6 +7,7 @@ mod exact;
 mod faults;
 mod journal;
 mod launch;
+mod perft;
 pub mod rig;
 mod scale;
 mod service;
