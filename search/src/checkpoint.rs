@@ -80,6 +80,8 @@ pub struct Scribe {
 pub struct Resumed {
     /// The entries for its tables.
     pub entries: Vec<u8>,
+    /// What they cost.
+    pub nodes: u64,
     /// What to tell the user, if there was any work.
     pub notice: Option<String>,
 }
@@ -95,17 +97,12 @@ impl Scribe {
     ) -> Result<(Self, Resumed), Contradiction> {
         let Checkpoint { proofs, entries, nodes, .. } = keeper.saved();
         replay(plan, &proofs, on_depth).inspect_err(|_| keeper.discard())?;
-        let resumed = match nodes {
-            0 => Resumed { entries, notice: None },
-            _ if plan.is_over() => Resumed {
-                entries: Vec::new(),
-                notice: Some("the answer comes from the journal".to_owned()),
-            },
-            _ => Resumed {
-                entries,
-                notice: Some(format!("resuming from the journal, after {nodes} nodes")),
-            },
+        let (entries, notice) = if plan.is_over() {
+            (Vec::new(), "the answer comes from the journal".to_owned())
+        } else {
+            (entries, format!("resuming from the journal, after {nodes} nodes"))
         };
+        let resumed = Resumed { entries, nodes, notice: (nodes > 0).then_some(notice) };
         let scribe = Self {
             keeper,
             fresh: Checkpoint::default(),

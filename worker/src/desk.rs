@@ -75,6 +75,7 @@ struct State {
     answering: usize,
     accounts: BTreeMap<u64, Account>,
     shift: Option<Shift>,
+    last_job: u64,
     leaving: bool,
 }
 
@@ -113,8 +114,11 @@ impl Desk {
         }
         let state = &mut *lock(&self.state);
         match body {
+            // Ids rise, so it is a copy, which no cancel would reach.
+            to_worker::Body::Job(job) if job.id <= state.last_job => {}
             to_worker::Body::Job(job) if state.leaving => self.hand_back(job.id),
             to_worker::Body::Job(job) => {
+                state.last_job = job.id;
                 if let Err(error) = self.accept(state, &job) {
                     self.refuse(job.search, error.to_string());
                 }
@@ -263,8 +267,9 @@ impl Desk {
             state.queue[place].order.revise(window);
             if window.is_none() {
                 state.queue.remove(place);
-                self.wiring
-                    .send(from_worker::Body::Result(v1::JobResult { job, ..Default::default() }));
+                let never_begun = !state.running.is_empty();
+                let result = v1::JobResult { job, never_begun, ..Default::default() };
+                self.wiring.send(from_worker::Body::Result(result));
             }
         }
     }
@@ -398,6 +403,7 @@ impl Feed for Desk {
             entries: entries.into(),
             update: self.update(state, held.search),
             count: None,
+            never_begun: false,
         }));
         self.offer(state);
     }

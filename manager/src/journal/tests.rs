@@ -6,7 +6,7 @@ use manyply_common::{Interval, Score, Seeded};
 use manyply_proto::v1;
 use manyply_search::checkpoint::Scribe;
 use manyply_search::plan::{Plan, Proof};
-use manyply_search::{Record, SHARED_ENTRY_BYTES, Table};
+use manyply_search::{Record, SHARED_ENTRY_BYTES, Searcher, Table};
 use tempfile::TempDir;
 
 use super::disk::{DRAFT, FILE};
@@ -213,6 +213,23 @@ fn work_that_contradicts_itself_is_discarded() {
     let mut plan = Plan::new(&REQUEST.0, |_| 1);
     assert!(Scribe::resume(keeper(&journal), Duration::ZERO, &mut plan, |_| {}).is_err());
     assert!(keeper(&journal).saved().proofs.is_empty());
+}
+
+#[test]
+fn a_search_whose_order_is_learnt_bookmarks_its_large_open_moves() {
+    let bookmarks = |game| {
+        let request = Request::solve(Record::new(&GAMES.open(game).unwrap())).nodes(200_000);
+        let (journal, _) = Journal::read(&[], Retention::Answer).unwrap();
+        let (keeper, mut searcher) =
+            (journal.keeper(&request, 0, None), Searcher::new(1, 1 << 20).unwrap());
+        searcher.measure_with(Some(keeper.clone()), &request, &false.into(), &mut |_| {}).unwrap();
+        let unbounded = [-30_000_i16, 30_000].map(i16::to_le_bytes).concat();
+        let entries = keeper.saved().entries;
+        assert!(!entries.is_empty());
+        entries.chunks(SHARED_ENTRY_BYTES).filter(|entry| entry[16..20] == unbounded).count()
+    };
+    assert!(bookmarks("treblecross:100") > 0);
+    assert_eq!(bookmarks("connect4"), 0);
 }
 
 /// Changes a few bytes, with a taste for those that end or continue a number.

@@ -336,7 +336,7 @@ impl Search {
         self.restore(now, staff, worker);
         let holder = &staff.workers[&worker];
         let begun = (holder.jobs.len() < holder.threads).then_some(now);
-        let id = staff.assign(worker);
+        let id = staff.assign(now, worker);
         let node = &self.tree[want.node];
         let job = Job {
             id,

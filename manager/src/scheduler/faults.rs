@@ -75,12 +75,12 @@ impl Search {
         node.lethal_after = node.lethal_after.max(after);
     }
 
-    /// Marks as silent each worker that has held a job for a whole lease without a word.
+    /// Marks as silent each worker that has held a job for a whole lease with no sign of life.
     pub fn expire_leases(&mut self, now: Duration, staff: &mut Staff) {
         let trips = 4 * self.sizing.round_trip();
         for (_, lease) in self.held() {
             let worker = &staff.workers[&lease.worker];
-            if now.saturating_sub(lease.sent.max(worker.heard)) >= worker.lease + trips {
+            if now.saturating_sub(worker.heard) >= worker.lease + trips {
                 staff.silence(lease.worker);
             }
         }

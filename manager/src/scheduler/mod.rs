@@ -97,7 +97,16 @@ impl Scheduler {
 
     /// Takes in a worker's message. One that names no job or search of that worker is ignored.
     pub fn receive(&mut self, now: Duration, worker: WorkerId, body: from_worker::Body) {
-        self.staff.hear(now, worker, matches!(body, from_worker::Body::Leaving(_)));
+        // A worker whose pool hangs still acknowledges entries, and answers for jobs in its queue.
+        let shows_life = match &body {
+            from_worker::Body::Result(result) => !result.never_begun,
+            from_worker::Body::Update(update) => (self.searches.get(&update.search))
+                .is_none_or(|search| update.nodes > search.ledger.nodes_of(worker)),
+            _ => true,
+        };
+        if shows_life {
+            self.staff.hear(now, worker, matches!(body, from_worker::Body::Leaving(_)));
+        }
         self.perfts
             .values_mut()
             .for_each(|perft| perft.receive(now, &mut self.staff, worker, &body));

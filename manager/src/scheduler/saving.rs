@@ -43,6 +43,8 @@ impl Search {
                 let notice = resumed.notice.map(Event::Notice);
                 let events = notice.into_iter().chain(depths.into_iter().map(Event::Depth));
                 staff.commands.extend(events.map(|event| Command::Tell(id, event)));
+                // Jobs as small as those of a new search would cut the top tree far too fine.
+                self.sizing.resumed = resumed.nodes;
                 self.saving = Some(Saving { scribe, told: BTreeMap::new(), restored: None });
                 if !self.has(Switch::NoTable) {
                     self.tree.absorb(&resumed.entries);

@@ -17,6 +17,8 @@ pub(super) struct Sizing {
     depths: Vec<u64>,
     /// The nodes before the depth under way.
     before: u64,
+    /// What earlier runs spent, which counts as part of the first depth under way.
+    pub resumed: u64,
     /// Nodes, and the seconds that single threads took for them, with older jobs counting less.
     pace: (f64, f64),
     round_trip: Option<Duration>,
@@ -26,12 +28,19 @@ pub(super) struct Sizing {
 impl Sizing {
     /// `scale` multiplies the least size of a job.
     pub fn new(scale: f64) -> Self {
-        Self { depths: Vec::new(), before: 0, pace: (1e3, 1e-4), round_trip: None, scale }
+        Self {
+            depths: Vec::new(),
+            before: 0,
+            resumed: 0,
+            pace: (1e3, 1e-4),
+            round_trip: None,
+            scale,
+        }
     }
 
     /// Notes that a depth is finished, with the search at `nodes` in all.
     pub fn finish_depth(&mut self, nodes: u64) {
-        self.depths.push(nodes - self.before);
+        self.depths.push((nodes - self.before).saturating_add(std::mem::take(&mut self.resumed)));
         self.before = nodes;
     }
 
@@ -67,7 +76,7 @@ impl Sizing {
     /// The time that a job should take at most, with the search at `nodes` on these workers.
     pub fn job_time(&self, nodes: u64, workers: usize, threads: usize) -> Duration {
         let expected = self.depths.last().map_or(0.0, |&last| last as f64 * self.growth());
-        let whole = expected.max((nodes - self.before) as f64);
+        let whole = expected.max((nodes - self.before) as f64 + self.resumed as f64);
         // Large jobs keep a worker's table and history to the point, but many workers need finer
         // ones for a depth to end evenly.
         let jobs = JOBS_PER_WORKER * workers as f64 * (workers as f64).sqrt();

@@ -12,7 +12,7 @@ use super::{Command, WorkerId};
 
 /// How much of a worker's name is kept.
 const NAME_CHARS: usize = 80;
-/// How long a worker may at first hold a job without a word. One at work reports every 20 ms or
+/// How long a worker may at first hold a job with no sign of life. One at work reports every 20 ms or
 /// every thousand nodes, whichever is longer.
 const FIRST_LEASE: Duration = Duration::from_secs(3);
 /// The longest lease. The standby has it from the start, since nobody could take over from it.
@@ -25,9 +25,11 @@ pub(super) struct Worker {
     /// The jobs that it holds and that are still wanted, oldest first.
     pub jobs: Vec<JobId>,
     pub greatest_depth: u8,
-    /// When it last spoke, and how long it may hold a job without doing so again.
+    /// When its lease began, and how long that is. It begins with each sign of life from its pool,
+    /// and with the first job after that.
     pub heard: Duration,
     pub lease: Duration,
+    has_new_job: bool,
     /// Its lease has run out.
     pub silent: bool,
     pub leaving: bool,
@@ -79,6 +81,7 @@ impl Staff {
             greatest_depth: greatest_depth.try_into().unwrap_or(u8::MAX),
             heard: Duration::ZERO,
             lease: if standby { LONGEST_LEASE } else { FIRST_LEASE },
+            has_new_job: false,
             silent: false,
             leaving: false,
             games,
@@ -101,7 +104,7 @@ impl Staff {
         if std::mem::take(&mut worker.silent) {
             worker.lease = (2 * worker.lease).min(LONGEST_LEASE);
         }
-        worker.heard = now;
+        (worker.heard, worker.has_new_job) = (now, false);
         worker.leaving |= is_leaving;
     }
 
@@ -117,9 +120,13 @@ impl Staff {
     }
 
     /// Gives a worker a new job, and returns its id.
-    pub fn assign(&mut self, worker: WorkerId) -> JobId {
+    pub fn assign(&mut self, now: Duration, worker: WorkerId) -> JobId {
         let job = self.new_job();
-        self.workers.get_mut(&worker).expect("a worker of the team").jobs.push(job);
+        let worker = self.workers.get_mut(&worker).expect("a worker of the team");
+        if !std::mem::replace(&mut worker.has_new_job, true) {
+            worker.heard = now;
+        }
+        worker.jobs.push(job);
         job
     }
 

@@ -1,6 +1,7 @@
 //! The search of a subtree, compiled once for each game.
 
 mod ahead;
+mod bookmark;
 mod busy;
 mod duty;
 mod order;
@@ -20,6 +21,7 @@ use crate::isa::Isa;
 use crate::pool::{Charge, Crew, Expect, Link, Meter};
 use crate::rules::final_score;
 use crate::table::{SHORT_SEARCH_NODES, Salts, Table};
+use bookmark::Bookmark;
 use busy::Marks;
 use order::{History, Ply};
 
@@ -100,6 +102,8 @@ pub(crate) struct Walker<'a, G: Game> {
     /// The recent cost of a node, by depth.
     typical: Box<[u64; MAX_DEPTH as usize + 1]>,
     marks: Marks,
+    /// With a journal, the open moves of which it has not been told.
+    bookmarks: Option<Vec<Bookmark>>,
     meter: Meter,
 }
 
@@ -135,6 +139,7 @@ impl<'a, G: Game> Walker<'a, G> {
             grain: grains[0],
             typical: Box::new(std::array::from_fn(|depth| 1 << (2 * depth).min(12))),
             marks: Marks::new(defers && crew.threads > 1),
+            bookmarks: crew.outbox.collects_bookmarks().then(Vec::new),
             meter: Meter::new(crew.host.now(), problem.spans),
         }
     }

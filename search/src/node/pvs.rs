@@ -357,6 +357,7 @@ impl<G: Game> Walker<'_, G> {
         deferrable: bool,
     ) -> Searched {
         let mut below = self.below(position, mv, frame, first, deferrable);
+        self.bookmark(position, mv, frame);
         let mut asked = if first || !self.pruning { window } else { Window::null(window.alpha) };
         with_move(
             self.game,

@@ -40,6 +40,10 @@ impl Outbox {
         self.bookmarks.store(true, Ordering::Relaxed);
     }
 
+    pub(crate) fn collects_bookmarks(&self) -> bool {
+        self.bookmarks.load(Ordering::Relaxed)
+    }
+
     /// Takes what has been collected.
     pub fn take(&self) -> Vec<u8> {
         std::mem::take(&mut lock(&self.bytes))

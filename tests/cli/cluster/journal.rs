@@ -203,46 +203,37 @@ fn detached_searches_outlive_their_manager() {
     assert_fields(&attach(&waiting), sequential(&format!("{SEARCH} --depth 8")));
 }
 
-/// A game and a position whose solve takes a second or two.
-const SOLVES: [(&str, &str); 2] = [("connect4:6x6", "33"), ("mnk:5x4,k=4", "")];
-
 /// Kills what `start` runs at 80% of a solve, runs it again, and compares the nodes with those of
-/// a run that is left alone.
-fn assert_little_is_redone(
-    name: &str,
-    solve: (&str, &str),
-    start: impl Fn(&Port, &str, &str) -> Vec<Process>,
-) {
-    let port = Port::reserve();
-    let start = |line: &str, journal: &str| start(&port, line, journal);
-    let line = format!("solve {} --position '{}' --json", solve.0, solve.1);
+/// a run that is left alone. Returns the answer.
+fn assert_little_is_redone(start: impl Fn(&str, &str) -> Vec<Process>) -> Value {
+    let line = "solve connect4 --position 4444 --json";
     let finish = |mut processes: Vec<Process>| processes.pop().unwrap().finish().exits(0).object();
-    let (whole, directory) = (finish(start(&line, "")), Directory::new());
-    assert_fields(&whole, sequential(&line.replace(" --json", "")));
-    let killed = start(&line, &directory.option());
-    let played =
-        directory.await_nodes(&Request::solve(record(solve.0, solve.1)), nodes(&whole) * 4 / 5);
+    let (whole, directory) = (finish(start(line, "")), Directory::new());
+    let killed = start(line, &directory.option());
+    let request = Request::solve(record("connect4", "4444"));
+    let played = directory.await_nodes(&request, nodes(&whole) * 4 / 5);
     drop(killed);
-    let resumed = finish(start(&line, &directory.option()));
+    let resumed = finish(start(line, &directory.option()));
     assert_fields(&resumed, result(&whole));
     let redone = (played + nodes(&resumed)) as f64 / nodes(&whole) as f64 - 1.0;
-    println!("{name}, {line}: {} nodes, at most {:.1}% redone", nodes(&whole), 100.0 * redone);
+    println!("{}: at most {:.1}% of {} nodes redone", whole["mode"], 100.0 * redone, nodes(&whole));
     assert!(redone < 0.3);
+    result(&resumed)
 }
 
+/// Each run has one thread, so that its nodes are the same every time.
 #[test]
 #[ignore = "slow"]
 fn a_solve_that_is_killed_near_its_end_redoes_little() {
-    for solve in SOLVES {
-        assert_little_is_redone("one thread", solve, |_, line, journal| {
-            vec![Process::start(&format!("{line} --mode sequential --hash 64MiB {journal}"))]
-        });
-        // The worker dies with its manager, so no table helps.
-        assert_little_is_redone("a manager and a worker", solve, |port, line, journal| {
-            let (manager, worker) =
-                (port.manager(journal), port.worker("--threads 1 --hash 64MiB"));
-            manager.await_log("worker joined", 1);
-            vec![worker, manager, Process::start(&port.client(line))]
-        });
-    }
+    let alone = assert_little_is_redone(|line, journal| {
+        vec![Process::start(&format!("{line} --mode sequential --hash 64MiB {journal}"))]
+    });
+    // The worker dies with its manager, so no table helps.
+    let port = Port::reserve();
+    let managed = assert_little_is_redone(|line, journal| {
+        let (manager, worker) = (port.manager(journal), port.worker("--threads 1 --hash 64MiB"));
+        manager.await_log("worker joined", 1);
+        vec![worker, manager, Process::start(&port.client(line))]
+    });
+    assert_eq!(managed, alone);
 }

@@ -172,6 +172,16 @@ fn a_job_moves_at_once_from_a_dead_worker_and_after_a_lease_from_a_silent_one() 
 }
 
 #[test]
+fn a_worker_whose_pool_hangs_does_not_keep_its_jobs_by_answering_cancels() {
+    for struck in (1..10).map(|tenths| tenths * 100 * MILLISECOND) {
+        let mut world = calm_world(3, vec![(&LONG, LONG.request())]);
+        world.plan(struck, Happening::Strike(Fault::Hang(3_600_000), 0));
+        finish(&mut world);
+        assert!(world.now < 30 * SECOND);
+    }
+}
+
+#[test]
 fn a_straggler_is_overtaken_and_an_equal_is_not() {
     let mut calm = calm_world(5, vec![root_jobs()]);
     finish(&mut calm);

@@ -21,7 +21,7 @@ use crate::sim::wires::{Order, Wires};
 pub const MILLISECOND: u64 = 1_000_000;
 pub const SECOND: u64 = 1000 * MILLISECOND;
 /// A run that has not ended after this many turns never will.
-const MOST_TURNS: u32 = 2_000_000;
+const MOST_TURNS: u32 = 500_000;
 
 pub enum Happening {
     AtWorker(usize, to_worker::Body),
