@@ -231,6 +231,11 @@ impl<T: Tracker<WORDS>, const WORDS: usize> Game for Mnk<T, WORDS> {
         if self.layout.near == 0 { self.view(position).bounds() } else { Interval::ANY }
     }
 
+    #[inline(always)]
+    fn solving_key(&self, position: &Self::Position) -> Option<u128> {
+        self.layout.symmetric_key(&position.stones).or(Some(self.key(position)))
+    }
+
     fn images(&self, position: &Self::Position) -> Vec<Self::Position> {
         self.layout.images(&position.stones).map(|stones| self.rebuild(stones)).collect()
     }

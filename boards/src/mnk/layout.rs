@@ -8,6 +8,11 @@ use super::bits::Bits;
 use super::shape::Shape;
 use crate::grid::Side;
 
+/// With more stones than this, a search seldom meets two images of one position.
+const SYMMETRIC_STONES: u16 = 6;
+/// Those of a cube. A hypercube's are too many to try at each node.
+const MOST_SYMMETRIES: usize = 48;
+
 /// A move: the cell that gets the stone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Cell(pub(crate) u16);
@@ -163,6 +168,17 @@ impl<const WORDS: usize> Layout<WORDS> {
             let image = |rank: usize| self.ranks[map[self.order[rank]]];
             Stones { of: stones.of.map(|side| side.iter().map(image).collect()), ..*stones }
         })
+    }
+
+    /// A key that the stones share with their images, where finding it is likely to pay.
+    #[inline(always)]
+    pub fn symmetric_key(&self, stones: &Stones<WORDS>) -> Option<u128> {
+        let word = |side: Bits<WORDS>| u128::from(side.low_word());
+        let key = |stones: Stones<WORDS>| word(stones.of[0]) << 64 | word(stones.of[1]);
+        let pays = self.order.len() <= 64
+            && stones.count <= SYMMETRIC_STONES
+            && self.symmetries.len() < MOST_SYMMETRIES;
+        pays.then(|| self.images(stones).map(key).fold(key(*stones), u128::min))
     }
 }
 
