@@ -35,6 +35,9 @@ struct Arguments {
     /// One way
     #[arg(long, default_value = "100us", value_parser = humantime::parse_duration)]
     latency: Duration,
+    /// The cost of a node [default: each game's stored cost]
+    #[arg(long, value_parser = humantime::parse_duration)]
+    node_time: Option<Duration>,
     /// All tables together
     #[arg(long, default_value = "1GiB")]
     hash: ByteSize,
@@ -69,7 +72,8 @@ type Figures = [f64; 4];
 impl Arguments {
     fn simulator(&self, shape: Shape) -> Outcome<Simulator> {
         let cluster = Cluster::new(shape, self.hash.as_u64() as usize / shape.workers);
-        Ok(Simulator::new(&manyply_boards::games(), Cluster { latency: self.latency, ..cluster })?)
+        let cluster = Cluster { latency: self.latency, node_time: self.node_time, ..cluster };
+        Ok(Simulator::new(&manyply_boards::games(), cluster)?)
     }
 
     fn baseline(&self, game: &'static str, share: f64, position: &str) -> Outcome<Baseline> {
