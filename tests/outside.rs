@@ -1,8 +1,9 @@
-//! Crates outside this repository, which depend on it by a git URL as a user's would.
+//! The product outside this repository, as a user comes by it: a dependency by a git URL, an
+//! installed binary, and the packages.
 #![cfg(unix)]
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
@@ -22,6 +23,22 @@ fn main() -> Result<(), SearchError> {
     Ok(())
 }
 "#;
+
+const STUDY: &str = r#"
+version = 1
+name = "Away from home"
+runs = 1
+hash = "1MiB"
+
+[[experiment]]
+work = [{ game = "connect4", depths = [5] }]
+series = [{ mode = "sequential" }, { mode = "flat", cores = [2] }]
+"#;
+
+/// Leaves our crates unoptimised, as they are in a user's crate. That is far quicker to build.
+const UNOPTIMISED: &str = "--config profile.dev.package.manyply-boards.opt-level=0 \
+    --config profile.dev.package.manyply-common.opt-level=0 \
+    --config profile.dev.package.manyply-search.opt-level=0";
 
 /// The standard output of a command that must succeed.
 #[track_caller]
@@ -125,9 +142,7 @@ impl Crate {
     }
 
     fn cargo(&self, line: &str) -> String {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(line.split(' ')).current_dir(&self.folder).env("CARGO_TARGET_DIR", target());
-        output(cargo.env_remove("MANYPLY_TOKEN"))
+        output(&mut cargo(self.folder.path(), line))
     }
 
     fn run(&self, line: &str) -> String {
@@ -142,8 +157,73 @@ impl Crate {
     }
 }
 
-fn target() -> PathBuf {
-    Path::new(SCRATCH).parent().unwrap().to_owned()
+/// Cargo in `folder`, with the results in its own `target`. What it builds on the way goes to ours,
+/// so that third-party crates are not compiled again.
+fn cargo(folder: &Path, line: &str) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(line.split(' ')).current_dir(folder).env_remove("MANYPLY_TOKEN");
+    cargo.env("CARGO_TARGET_DIR", folder.join("target"));
+    cargo.env("CARGO_BUILD_BUILD_DIR", Path::new(SCRATCH).parent().unwrap());
+    cargo
+}
+
+/// Runs a hybrid search, a sample board and a study, with nothing but the binary to hand.
+fn assert_stands_alone(binary: &Path) {
+    let folder = tempfile::tempdir().unwrap();
+    let program = folder.path().join("manyply");
+    fs::copy(binary, &program).unwrap();
+    fs::write(folder.path().join("study.toml"), STUDY).unwrap();
+    let run = |line: &str| -> Value {
+        let mut command = Command::new(&program);
+        command.args(line.split(' ')).arg("--json").current_dir(&folder).env_clear();
+        serde_json::from_str(&output(&mut command)).unwrap()
+    };
+    let hybrid =
+        run("search connect4 --moves 4455 --depth 6 --mode hybrid --workers 2 --threads 2");
+    assert!(hybrid["workers"] == 2 && hybrid["fallback"] == false, "{hybrid}");
+    assert!(hybrid["best_move"] == "3" && hybrid["plies"] == 3, "{hybrid}");
+    assert_eq!(run("solve chess --board mate-in-two")["best_move"], "d5g8");
+    let rows = run("compare --study study.toml --report study.html")["rows"].take();
+    assert!(rows[1]["mode"] == "flat" && rows[1]["score"] == rows[0]["score"], "{rows}");
+    assert!(fs::read_to_string(folder.path().join("study.html")).unwrap().contains("<svg"));
+}
+
+fn the_binary_installs_from_git(snapshot: &Snapshot) {
+    let home = tempfile::tempdir().unwrap();
+    let line = format!("install --locked --git {} --root . --debug {UNOPTIMISED}", snapshot.url);
+    output(&mut cargo(home.path(), &line));
+    assert_stands_alone(&home.path().join("bin/manyply"));
+}
+
+#[test]
+#[ignore = "builds the packages"]
+fn the_binary_builds_from_the_packages() {
+    let folder = tempfile::tempdir().unwrap();
+    // Verifying would build each package by itself. They are all built together below.
+    let mut package =
+        cargo(folder.path(), "package --workspace --locked --no-verify --allow-dirty");
+    output(package.arg("--manifest-path").arg(Path::new(SOURCE).join("Cargo.toml")));
+
+    let (version, mut patches) = (env!("CARGO_PKG_VERSION"), String::from("[patch.crates-io]\n"));
+    for entry in fs::read_dir(folder.path().join("target/package")).unwrap() {
+        let archive = entry.unwrap().path();
+        let file_name = archive.file_name().unwrap().to_str().unwrap();
+        let Some(name) = file_name.strip_suffix(&format!("-{version}.crate")) else { continue };
+        output(Command::new("tar").arg("-xzf").arg(&archive).current_dir(&folder));
+        for file in ["LICENSE-MIT", "LICENSE-APACHE"] {
+            let path = folder.path().join(format!("{name}-{version}/{file}"));
+            assert_eq!(fs::read(path).ok(), fs::read(Path::new(SOURCE).join(file)).ok(), "{name}");
+        }
+        if name != "manyply" {
+            // The unpacked packages stand in for the registry.
+            patches += &format!("{name}.path = \"{name}-{version}\"\n");
+        }
+    }
+    fs::create_dir(folder.path().join(".cargo")).unwrap();
+    fs::write(folder.path().join(".cargo/config.toml"), patches).unwrap();
+    let root = folder.path().join(format!("manyply-{version}"));
+    output(&mut cargo(&root, &format!("build {UNOPTIMISED}")));
+    assert_stands_alone(&root.join("target/debug/manyply"));
 }
 
 fn a_game_of_its_own_runs_in_hybrid_mode(snapshot: &Snapshot) {
@@ -169,11 +249,12 @@ fn the_library_alone_needs_no_network_packages(snapshot: &Snapshot) {
     assert_eq!(library_user.network_packages(), [""; 0]);
 }
 
-/// One test, since both crates share the snapshot and what is built from it.
+/// One test, since all three share the snapshot and what is built from it.
 #[test]
 #[ignore = "builds a crate"]
-fn outside_crates_search_with_and_without_the_cluster_modes() {
+fn a_git_url_gives_the_library_with_and_without_the_cluster_modes_and_the_binary() {
     let snapshot = Snapshot::take();
     a_game_of_its_own_runs_in_hybrid_mode(&snapshot);
     the_library_alone_needs_no_network_packages(&snapshot);
+    the_binary_installs_from_git(&snapshot);
 }
