@@ -10,6 +10,8 @@ mod help;
 mod lab;
 mod levels;
 #[cfg(unix)]
+mod manual;
+#[cfg(unix)]
 mod needs_browser;
 #[cfg(all(feature = "gpu", target_os = "linux"))]
 mod needs_vulkan;
