@@ -5,5 +5,7 @@ mod cases;
 mod clusters;
 #[cfg(feature = "cli")]
 mod perfts;
+#[cfg(feature = "cli")]
+mod shares;
 mod solves;
 mod threads;

@@ -40,7 +40,7 @@ impl Search {
         let threads =
             self.team.members.iter().map(|id| staff.workers[id].threads).min().unwrap_or(1);
         let is_due = self.next_look.is_some_and(|due| due <= now);
-        if std::mem::take(&mut self.stirred) || is_due || rivals > 1 {
+        if std::mem::take(&mut self.stirred) || is_due || self.is_moved_by(rivals, staff) {
             self.deal(now, staff, threads, rivals)?;
         }
         let own_entries = std::mem::take(&mut self.tree.shared);
@@ -56,6 +56,14 @@ impl Search {
         Ok(())
     }
 
+    /// Whether other searches have left a worker idle, have all gone, or have come and want a turn.
+    /// Without this test, every result would cost a walk of every search's tree.
+    fn is_moved_by(&self, rivals: usize, staff: &Staff) -> bool {
+        let is_idle = |id| staff.workers[id].jobs.is_empty();
+        (rivals > 1 && self.team.members.iter().any(is_idle))
+            || (self.slice.1 != rivals && (rivals == 1 || self.jobs() > 0))
+    }
+
     fn deal(
         &mut self,
         now: Duration,
@@ -67,8 +75,6 @@ impl Search {
         self.tree.steps += 3 * (self.team.len() + self.leases.len()) as u64;
 
         self.next_look = None;
-        // A search that has had rivals looks once more, in case they have gone.
-        self.stirred = rivals > 1;
         self.review_spares(now, staff, &mut wants);
         self.revise(now, staff, &wants);
         let mut waiting: Vec<_> = wants.iter().filter(|want| want.job.is_none()).copied().collect();

@@ -125,7 +125,8 @@ impl Search {
                 self.ledger.enrol(id, standby);
                 self.lease(now, staff, id, first);
             }
-            Some(_) => {}
+            // It may be busy for another search, whose results do not stir this one.
+            Some(_) => self.stirred = true,
             None => self.watch.on_trial = true,
         }
     }
