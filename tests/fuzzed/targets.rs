@@ -1,0 +1,148 @@
+//! What must hold for any bytes that a parser is given. The fuzzer in `fuzz/` shares this file.
+
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, Mutex};
+
+use manyply_common::InputError;
+use manyply_lab::compare::{Machine, Simulation};
+use manyply_lab::study;
+use manyply_search::notation::{self, Lines};
+use manyply_search::{AnyGame, AnyPosition, Record, Registry};
+
+/// A parser.
+pub struct Target {
+    pub name: &'static str,
+    /// Panics on a fault, and otherwise says whether the input was taken.
+    pub check: fn(&[u8]) -> Result<(), InputError>,
+    /// Inputs that it takes.
+    pub seeds: fn() -> Vec<String>,
+}
+
+pub const TARGETS: [Target; 2] = [
+    Target { name: "positions", check: position, seeds: position_seeds },
+    Target { name: "studies", check: study, seeds: study_seeds },
+];
+
+static GAMES: LazyLock<Registry> = LazyLock::new(manyply_boards::games);
+
+/// The input's first line is a game string and its second a list of moves. The rest is read both
+/// as `--position` and as a `--file`.
+fn position(input: &[u8]) -> Result<(), InputError> {
+    let mut parts = input.splitn(3, |&byte| byte == b'\n');
+    let [name, moves, rest] = [(); 3].map(|()| parts.next().unwrap_or_default());
+    let [named, game] = open(&String::from_utf8_lossy(name))?;
+    for record in Lines::new(&game, rest).flatten().take(4).flat_map(|(_, record)| record) {
+        assert_sound(record.position());
+    }
+    let mut record = Record::parse(&game, &String::from_utf8_lossy(rest))?;
+    assert_sound(record.position());
+    let before = record.text();
+    if let Err(error) = record.play(&String::from_utf8_lossy(moves)) {
+        assert_eq!(record.text(), before, "a refused list has changed the position");
+        return Err(error);
+    }
+    assert_sound(record.under(&named).expect("its own texts").position());
+    Ok(())
+}
+
+/// The game as named, and with every legal move. Opening one costs far more than reading a position.
+fn open(name: &str) -> Result<[AnyGame; 2], InputError> {
+    static OPEN: Mutex<BTreeMap<String, [AnyGame; 2]>> = Mutex::new(BTreeMap::new());
+    let mut open = OPEN.lock().expect("no earlier fault");
+    if !open.contains_key(name) {
+        let named = GAMES.open(name)?;
+        assert_eq!(GAMES.open(named.name()).expect("its own name").name(), named.name());
+        let unrestricted = GAMES.unrestricted(&named).expect("its own unrestricted name");
+        if open.len() >= 500 {
+            open.clear();
+        }
+        open.insert(name.to_owned(), [named, unrestricted]);
+    }
+    Ok(open[name].clone())
+}
+
+/// A position that was taken must be as good as any other, and so must those after it.
+fn assert_sound(position: &AnyPosition) {
+    assert_rereads(position);
+    assert!(!position.draw().is_empty());
+    if position.final_score().is_some() {
+        return;
+    }
+    let last = position.move_count().checked_sub(1).expect("a move, since the game goes on");
+    assert!(position.evaluate().plies().is_none(), "{} evaluates as won", position.text());
+    for index in [0, last] {
+        let text = position.move_text(index);
+        assert_eq!(position.parse_move(&text), Ok(index), "{text} in {}", position.text());
+        assert_rereads(&position.play(index));
+    }
+}
+
+fn assert_rereads(position: &AnyPosition) {
+    let text = position.text();
+    let read = position.game().parse_position(&text);
+    let read = read.unwrap_or_else(|error| panic!("{text} is refused: {error}"));
+    let facts = |of: &AnyPosition| (of.text(), of.key(), of.final_score(), of.plies_left());
+    assert_eq!(facts(&read), facts(position));
+}
+
+fn position_seeds() -> Vec<String> {
+    let mut seeds: Vec<_> = [
+        "chess\n1. e4 e5 2. Nf3 {the usual} Nc6 1/2-1/2\n",
+        "chess\nO-O Kd7\n[FEN \"4k3/8/8/8/8/8/8/4K2R w K - 0 1\"]",
+        "chess\nRh1-h7\n4k3/8/8/8/8/8/8/4K2R w K - bm O-O; hmvc 12; fmvn 40;",
+        "chess\nexd8=Q+\n3r3k/4P3/8/8/8/8/8/4K3_w_-_-_0_1 # note",
+        "checkers,limit=9\n\nB:W18,24,K10:B12,16,K22",
+        "checkers\n11-15\n[FEN \"B:W21-32:B1-12\"]",
+        "czech-draughts\n\n[FEN \"W:WKa1,g3:Bc3,f4\"]",
+        "tictactoe\nc1\nx.o\n.x.\n...",
+        "mnk:4x4x4,k=4\n\n",
+        "mnk:5x4,k=3,near=1\nb2c3\n",
+        "gomoku:15x15,rule=exact\n\nPiskvorky 15x15, 11:11, 0\n8,9,120\n9,9,0\n-1\n",
+        "connect4:10x5\n10 1 1\n",
+        "connect4\n\n4 4 5 3 +2",
+        "synthetic,width=20,height=9,order=0.5,work=1\n\n",
+    ]
+    .map(str::to_owned)
+    .into();
+    for name in GAMES.families().iter().flat_map(|family| family.game_strings()) {
+        let game = GAMES.open(name).expect("an example");
+        for sample in notation::samples(&game).iter().take(3) {
+            let record = notation::sample(&game, &sample.name).expect("a sample");
+            let mv = record.legal_moves().pop().unwrap_or_default();
+            seeds.push(format!("{name}\n{mv}\n{}", record.text()));
+        }
+    }
+    seeds
+}
+
+fn study(input: &[u8]) -> Result<(), InputError> {
+    static MACHINE: LazyLock<Machine> = LazyLock::new(|| Machine { cores: 4, ..Machine::this() });
+    let text = String::from_utf8_lossy(input);
+    let simulation = [Simulation::Beyond, Simulation::All, Simulation::Never][input.len() % 3];
+    let plan = study::read(&text, &GAMES, &MACHINE, simulation)?;
+    assert!(plan.runs > 0 && !plan.experiments.is_empty());
+    for experiment in &plan.experiments {
+        assert!(experiment.works.iter().all(|work| (1..=255).contains(&work.depth)));
+        assert_sound(experiment.works[0].record.position());
+    }
+    Ok(())
+}
+
+fn study_seeds() -> Vec<String> {
+    let head = "version = 1\nname = 'a'\nruns = 2\nhash = '1MiB'\nlatency = '5us'\n\
+                bandwidth = '1GB/s'\nseed = 3\n[[experiment]]\nname = 'b'\n";
+    let works = [
+        "game = 'tictactoe'\ndepths = [1, 9]\nboards = ['start']\nwhole_game = true",
+        "game = 'connect4:5x4'\ndepths = [2]\nposition = '33'\nname = 'c'\nmoves = '1'\nplies = 2",
+    ];
+    let series = [
+        "mode = 'sequential'\nswitches = ['no-table']",
+        "mode = 'threads'\ncores = [1, 4]\nsplit = 'fraction=0.25'\nname = 'd'",
+        "mode = 'flat'\ncores = [2]\nmachines = [1]\npartition = 'root'",
+        "mode = 'hybrid'\ncores = [4]\nthreads = 2\nsplit = 'capped=48'",
+    ];
+    let whole = |work, series| {
+        format!("{head}[[experiment.work]]\n{work}\n[[experiment.series]]\n{series}\n")
+    };
+    works.iter().flat_map(|work| series.map(|series| whole(work, series))).collect()
+}
