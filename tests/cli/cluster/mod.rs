@@ -1,16 +1,21 @@
 //! Managers and workers as real processes, all on loopback.
 
 mod cases;
+mod checks;
 mod deploy;
 mod detached;
 mod exact;
 mod faults;
 mod journal;
 mod launch;
+mod needs_grpcurl;
 mod perft;
 pub mod rig;
 mod scale;
 mod service;
+mod soak;
 mod spawned;
 mod tls;
 mod tokens;
+mod watching;
+mod wire;
