@@ -91,7 +91,7 @@ impl Game for Abalone {
     }
 
     fn node_nanos(&self) -> u32 {
-        115
+        50
     }
 
     fn start(&self) -> Position {

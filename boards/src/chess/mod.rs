@@ -38,7 +38,7 @@ impl Game for Chess {
     }
 
     fn node_nanos(&self) -> u32 {
-        225
+        180
     }
 
     fn start(&self) -> Position {

@@ -108,7 +108,7 @@ impl<T: Tracker<WORDS>, const WORDS: usize> Game for Mnk<T, WORDS> {
     }
 
     fn node_nanos(&self) -> u32 {
-        680
+        300
     }
 
     fn start(&self) -> Self::Position {
