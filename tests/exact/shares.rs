@@ -149,6 +149,7 @@ fn nonsense(job: u64, search: u64, random: &mut Seeded) -> v1::JobResult {
         count: (random.below(8) == 0).then_some(u64::MAX),
         entries: entries(random),
         update: Some(v1::Update { search, nodes, entries: entries(random), received }),
+        never_begun: false,
     }
 }
 
