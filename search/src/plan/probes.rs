@@ -32,8 +32,8 @@ pub(super) fn next(bounds: Interval, plies_left: u32, margins: bool, weak: bool)
         _ if lower < Score::DRAW && upper == Score::DRAW => Score::DRAW - 1,
         _ if lower.is_win() => (lower + step).max(slowest_win - 1),
         _ if upper.is_loss() => (upper - 1 - step).min(slowest_loss),
-        _ if !margins && upper.is_win() => slowest_win - 1,
-        _ if !margins && lower.is_loss() => slowest_loss,
+        _ if !margins && upper >= slowest_win => slowest_win - 1,
+        _ if !margins && lower <= slowest_loss => slowest_loss,
         // Margins are mostly small, so the step doubles away from zero.
         _ if lower > Score::DRAW => middle.min(Score::new(2 * lower.get() - 1)),
         _ => middle.max(Score::new(2 * upper.get())),
@@ -48,7 +48,7 @@ mod tests {
     #[test]
     fn the_least_helpful_answers_still_find_every_value_in_few_probes() {
         let plies = (1..=40).flat_map(|plies| [Score::win_in(plies), Score::loss_in(plies)]);
-        for value in plies.chain([-20_000, -37, -1, 0, 1, 64].map(Score::new)) {
+        for value in plies.chain([-20_000, -37, -1, 0, 1, 64, 20_000].map(Score::new)) {
             for margins in [false, true] {
                 let (mut bounds, mut probes) = (super::super::UNFINISHED, 0);
                 while bounds.exact().is_none() {
