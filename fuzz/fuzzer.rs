@@ -2,7 +2,7 @@
 
 #![no_main]
 
-#[path = "../../tests/fuzzed/targets.rs"]
+#[path = "../tests/fuzzed/targets.rs"]
 mod targets;
 
 use std::sync::LazyLock;
