@@ -6,12 +6,12 @@ mod fallback;
 pub mod launch;
 mod logs;
 mod remote;
+pub mod service;
 pub mod sockets;
 mod spawned;
 pub mod tether;
 
 use std::io;
-use std::time::Duration;
 
 pub use access::{AccessOptions, find_token, identity};
 pub use fallback::Fallback;
@@ -20,9 +20,6 @@ use manyply_common::text::{quoted, tidy};
 pub use manyply_proto::Token;
 pub use remote::{ConnectError, Remote};
 pub use spawned::{Spawned, random_token};
-
-use crate::cli::failure::Failure;
-use crate::cli::interrupt;
 
 /// Reads a `HOST:PORT` option.
 pub fn address(text: &str) -> Result<String, String> {
@@ -48,23 +45,4 @@ pub fn address(text: &str) -> Result<String, String> {
 /// A runtime on the calling thread. Messages are small, and a second thread would only add wake-ups.
 pub fn runtime() -> io::Result<tokio::runtime::Runtime> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()
-}
-
-/// Runs a service until Ctrl-C, or until it ends with the reason why.
-pub fn run_service(service: impl Future<Output = String>) -> Result<(), Failure> {
-    let runtime = runtime().map_err(|error| Failure::Run(format!("cannot start: {error}")))?;
-    let interrupted = async {
-        while interrupt::check().is_ok() {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
-    };
-    let failure = runtime.block_on(async {
-        tokio::select! {
-            reason = service => Failure::Run(reason),
-            () = interrupted => Failure::Interrupted,
-        }
-    });
-    // A worker's pool may still be searching, and the process need not wait for it.
-    runtime.shutdown_background();
-    Err(failure)
 }

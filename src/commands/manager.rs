@@ -12,7 +12,7 @@ use manyply_search::{Registry, machine};
 use crate::cli::failure::Failure;
 use crate::cli::{journal, placement, units};
 use crate::cluster::tether::Launcher;
-use crate::cluster::{self, LogOptions, sockets};
+use crate::cluster::{self, LogOptions, service, sockets};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -81,6 +81,7 @@ impl Manager {
         let open =
             |directory: &PathBuf| journal::open(directory, registry, Retention::Nothing, warn);
         let journal = self.journal.as_ref().map(open).transpose()?;
+        let stop = service::stop_signal()?;
         let room = sockets::make_room(1);
         let (listener, address) = grpc.listen()?;
         let (metrics, metrics_address) = metrics.map(Endpoint::listen).transpose()?.unzip();
@@ -118,8 +119,13 @@ impl Manager {
             metrics,
             journal,
         };
-        cluster::run_service(async {
-            format!("the manager stopped: {}", manyply_manager::serve(listener, settings).await)
+        service::run(async {
+            tokio::select! {
+                reason = manyply_manager::serve(listener, settings) => {
+                    Err(format!("the manager stopped: {reason}"))
+                }
+                () = stop => Ok(()),
+            }
         })
     }
 }

@@ -1,23 +1,16 @@
 //! `worker`: searches what a manager sends.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
-
 use clap::Args;
 use manyply_common::limits::MAX_THREADS;
 use manyply_search::Registry;
 use manyply_search::machine::{self, Topology};
 use manyply_worker::{OnLevels, Settings};
-use signal_hook::consts::SIGTERM;
 
 use crate::cli::failure::Failure;
 use crate::cli::levels::{self, DeviceOptions};
-use crate::cli::{interrupt, placement, units};
-use crate::cluster::{self, AccessOptions, LogOptions, tether};
+use crate::cli::{placement, units};
+use crate::cluster::{self, AccessOptions, LogOptions, service, tether};
 
-/// How soon a signal is seen.
-const SIGNAL_PERIOD: Duration = Duration::from_millis(100);
 /// Unpruned, jobs of these depths have up to some hundreds of millions, and of thousands, of leaves.
 const GPU_DEPTH: u32 = 10;
 const CPU_DEPTH: u32 = 6;
@@ -91,7 +84,9 @@ impl Worker {
             table_bytes,
             standby: self.standby,
         };
-        serve(registry, settings, on_levels)
+        let stop = service::stop_signal()?;
+        let served = manyply_worker::serve_until(registry.clone(), settings, on_levels, stop);
+        service::run(async { served.await.map_err(|error| error.to_string()) })
     }
 
     fn open_levels(&self, threads: usize) -> Result<Option<OnLevels>, Failure> {
@@ -104,27 +99,4 @@ impl Worker {
         let greatest_depth = self.max_depth.unwrap_or(if is_real { GPU_DEPTH } else { CPU_DEPTH });
         Ok(Some(OnLevels { levels, greatest_depth }))
     }
-}
-
-/// Works until Ctrl-C or SIGTERM, and hands the jobs back. SIGTERM is how a service is meant to
-/// end, so it is no failure.
-fn serve(
-    registry: &Registry,
-    settings: Settings,
-    on_levels: Option<OnLevels>,
-) -> Result<(), Failure> {
-    let cannot_start = |error| Failure::Run(format!("cannot start: {error}"));
-    let terminated = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register(SIGTERM, Arc::clone(&terminated)).map_err(cannot_start)?;
-    let stop = async {
-        while interrupt::check().is_ok() && !terminated.load(Ordering::Relaxed) {
-            tokio::time::sleep(SIGNAL_PERIOD).await;
-        }
-    };
-    let runtime = cluster::runtime().map_err(cannot_start)?;
-    let served =
-        runtime.block_on(manyply_worker::serve_until(registry.clone(), settings, on_levels, stop));
-    // The pool may be stuck in a game's code, and the process need not wait for it.
-    runtime.shutdown_background();
-    served.map_err(|error| Failure::Run(error.to_string())).and_then(|()| interrupt::check())
 }

@@ -6,6 +6,7 @@ use std::process::Stdio;
 
 use manyply::{Record, Request};
 use manyply_manager::{Journal, Retention};
+use rustix::process::Signal;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -175,7 +176,19 @@ fn a_full_disk_gives_a_warning_and_loses_no_earlier_record() {
 }
 
 #[test]
-fn detached_searches_outlive_their_manager() {
+fn detached_searches_outlive_a_killed_manager() {
+    assert_detached_searches_outlive(drop);
+}
+
+#[test]
+fn detached_searches_outlive_a_terminated_manager() {
+    assert_detached_searches_outlive(|manager| {
+        manager.signal(Signal::TERM);
+        manager.finish().exits(0);
+    });
+}
+
+fn assert_detached_searches_outlive(end: impl FnOnce(Process)) {
     let (directory, port) = (Directory::new(), Port::reserve());
     let options = format!("--max-running 1 {}", directory.option());
     let (manager, _worker) = (port.manager(&options), port.worker(SMALL));
@@ -188,7 +201,7 @@ fn detached_searches_outlive_their_manager() {
     directory.await_nodes(&Request::search(record("connect4", "4453")), 50_000);
     // Its id is given only once all that came before is on the disk.
     let limited = detach("--nodes 1000");
-    drop(manager);
+    end(manager);
 
     let _manager = port.manager(&options);
     let status = answer(&port.client("status"));
