@@ -29,6 +29,9 @@ const TARGET: Option<Target> = Some(Target::AtLeast(2.0));
 const TRIAL_SHORTER: u32 = 30;
 /// A depth is lowered until the crate needs at most this many times `--length`.
 const RIVAL_LONGER: u32 = 6;
+/// A timed search of the crate's is stopped after this many times `--length`, and counts as done.
+/// Settings that do well in the trials can be far slower once the table is full.
+const RIVAL_LONGEST: u32 = 2 * RIVAL_LONGER;
 
 macro_rules! rules {
     ($($game:ty = $value:expr, stands_pat: $stands:literal;)+) => {$(
@@ -124,7 +127,8 @@ fn compare<G: Rules>(
         let timings = effort.interleaved(&contenders, |&contender| match contender {
             Contender::Ours { threads } => search(&record, depth, threads, effort),
             Contender::Theirs(settings) => {
-                rival::search::<G>(&record, depth, settings, None, arguments)
+                let limit = effort.length * RIVAL_LONGEST;
+                rival::search::<G>(&record, depth, settings, Some(limit), arguments)
             }
         })?;
         for (index, runs) in timings.iter().enumerate() {

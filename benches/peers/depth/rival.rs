@@ -157,6 +157,7 @@ pub fn search<G: Rules>(
         }
     };
     let score = match value {
+        _ if limit.is_some_and(|limit| elapsed >= limit) => "unknown".to_owned(),
         minimax::BEST_EVAL => "win".to_owned(),
         minimax::WORST_EVAL => "loss".to_owned(),
         _ => value.to_string(),
