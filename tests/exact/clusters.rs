@@ -139,3 +139,18 @@ fn a_seed_fixes_the_whole_run() {
         assert_ne!(first.report.elapsed, simulate(&cluster(2), &request).report.elapsed);
     }
 }
+
+#[test]
+fn small_subtrees_are_not_split() {
+    let record = |game| Record::new(&manyply::games().open(game).unwrap());
+    for request in [
+        Request::solve(record("connect4:6x5")),
+        Request::solve(record("mnk:6x4,k=4")),
+        Request::search(record("connect4")).depth(14),
+        Request::search(record("chess")).depth(7),
+    ] {
+        let run = simulate(&Cluster::new(Shape::local(4), 16 << 20), &request);
+        let splits: u64 = run.stats.workers[0].threads.iter().map(|thread| thread.splits).sum();
+        assert!(100 * splits < run.report.nodes, "{splits} in {:?}", run.report);
+    }
+}

@@ -37,8 +37,9 @@ impl<G: Game> Walker<'_, G> {
         count: usize,
         effort: u64,
     ) -> bool {
+        // A node that looks ahead has spent some effort before its first turn.
         let large = self.typical[usize::from(frame.depth - 1)] >= self.grain
-            || self.effort().wrapping_sub(effort) > self.grain * turn as u64;
+            || self.effort().wrapping_sub(effort) > self.grain * turn.max(1) as u64;
         large && turn + 1 < count && self.scheme_allows(frame, turn, count)
     }
 
