@@ -18,7 +18,7 @@ impl Tree {
         if let Some((id, ..)) = self.roots[usize::from(index)] {
             return id;
         }
-        let id = self.node_at(self.atlas.child(&self.atlas.root(), index), vec![index]);
+        let id = self.node_at(self.atlas.child(&self.atlas.root(), index), vec![index], u64::MAX);
         if !hint.is_empty() {
             self[id].hint = hint.to_vec();
         }
@@ -62,8 +62,8 @@ impl Tree {
         let spent_below = spent_below.map(|(&first, rest)| (first, rest.to_vec()));
         let share = node.estimate / if alone { 1 } else { node.edges.len() as u64 };
         let (worker, victim) = (node.worker, node.victims.first().copied());
-        let id =
-            self.node_at(self.atlas.child(&node.spot, index), [&node.path[..], &[index]].concat());
+        let path = [&node.path[..], &[index]].concat();
+        let id = self.node_at(self.atlas.child(&node.spot, index), path, node.estimate);
 
         let child = &mut self[id];
         child.parents.push(parent);
@@ -88,7 +88,7 @@ impl Tree {
     }
 
     /// The node for a spot: that of a transposition, or a new one.
-    fn node_at(&mut self, spot: Spot, path: Vec<u16>) -> NodeId {
+    fn node_at(&mut self, spot: Spot, path: Vec<u16>, parents_estimate: u64) -> NodeId {
         self.steps += NODE_STEPS;
         let (position, ply) = (&spot.position, path.len() as u8);
         let clock = position.clock().map(|clock| clock.plies);
@@ -121,7 +121,7 @@ impl Tree {
             hint: lore.and_then(|lore| lore.best).into_iter().collect(),
             worker: lore.and_then(|lore| lore.worker),
             estimate: earlier_cost
-                .map_or(0, |(nodes, plies)| (nodes as f64 * self.growth.powi(plies.into())) as u64),
+                .map_or(0, |cost| extrapolate(cost, self.growth, parents_estimate)),
             victims: Vec::new(),
             lethal_after: Duration::ZERO,
             parents: Vec::new(),
@@ -178,5 +178,28 @@ impl Tree {
         self.by_identity.retain(|_, id| keep[id.0 as usize]);
         self.steps += 8 * self.nodes.len() as u64;
         self.limit = node_limit(self.roots.len()).max(2 * (self.nodes.len() - self.free.len()));
+    }
+}
+
+/// What a node should cost, if it cost `nodes` when it was searched `plies` shallower.
+///
+/// Too low a guess costs one job that is called back. Too high a guess is inherited, and has the
+/// manager expand thousands of trivial nodes. `growth` holds for one ply only, so an older cost is
+/// not compounded further, and is not trusted beyond the parent's.
+fn extrapolate((nodes, plies): (u64, u8), growth: f64, parents_estimate: u64) -> u64 {
+    let grown = (nodes as f64 * growth.powi(plies.min(2).into())) as u64;
+    if plies > 1 { grown.min(parents_estimate) } else { grown }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::extrapolate;
+
+    #[test]
+    fn an_old_cost_is_not_compounded_or_trusted_beyond_the_parents() {
+        assert_eq!(extrapolate((100, 0), 3.0, 50), 100);
+        assert_eq!(extrapolate((100, 1), 3.0, 50), 300);
+        assert_eq!(extrapolate((100, 17), 3.0, u64::MAX), 900);
+        assert_eq!(extrapolate((100, 2), 3.0, 500), 500);
     }
 }
