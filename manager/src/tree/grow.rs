@@ -184,8 +184,8 @@ impl Tree {
 /// What a node should cost, if it cost `nodes` when it was searched `plies` shallower.
 ///
 /// Too low a guess costs one job that is called back. Too high a guess is inherited, and has the
-/// manager expand thousands of trivial nodes. `growth` holds for one ply only, so an older cost is
-/// not compounded further, and is not trusted beyond the parent's.
+/// manager expand thousands of trivial nodes. `growth` is one ply's, and noisy, so an older cost
+/// is grown by two plies at most, and is not trusted beyond the parent's.
 fn extrapolate((nodes, plies): (u64, u8), growth: f64, parents_estimate: u64) -> u64 {
     let grown = (nodes as f64 * growth.powi(plies.min(2).into())) as u64;
     if plies > 1 { grown.min(parents_estimate) } else { grown }
