@@ -303,7 +303,8 @@ pub trait Game: Send + Sync + Sized + 'static {
         self.priority(position, mv)
     }
 
-    /// About how many nanoseconds a node of the search takes on one core. Only the simulator uses it.
+    /// About how many nanoseconds a node of the search takes on one core. Threads share
+    /// out smaller subtrees where nodes are slow, and the simulator charges this for each.
     fn node_nanos(&self) -> u32 {
         50
     }

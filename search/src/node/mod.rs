@@ -29,9 +29,11 @@ use order::{History, Ply};
 const POLL_NODES: u64 = 64;
 /// The nodes between two reports to the feed.
 const REPORT_NODES: u64 = 1024;
-/// Sharing a move costs a few nodes' time, so it must be worth this many: while every thread has
+/// Sharing a move takes time, so it must be worth this many nanoseconds: while every thread has
 /// work, and while one has none.
-const SPLIT_NODES: [f64; 2] = [512.0, 32.0];
+const SPLIT_NANOS: [f64; 2] = [48_000.0, 3_000.0];
+/// The least that a node is taken to cost, since a game that gives no figure may well be slower.
+const LEAST_NODE_NANOS: u32 = 100;
 
 /// Why a node has no score.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,7 +114,8 @@ impl<'a, G: Game> Walker<'a, G> {
         let problem = &*crew.problem;
         let switches = problem.switches;
         let table_depth = if G::QUIESCENCE_PLIES > 0 && !G::CHEAP_LEAVES { 1 } else { 2 };
-        let grains = SPLIT_NODES.map(|nodes| (nodes * problem.grain) as u64);
+        let node_nanos = f64::from(game.node_nanos().max(LEAST_NODE_NANOS));
+        let grains = SPLIT_NANOS.map(|nanos| (nanos / node_nanos * problem.grain).ceil() as u64);
         let defers =
             matches!(problem.split, Split::Ybwc | Split::Abdada) && !switches.has(Switch::NoTable);
         Self {

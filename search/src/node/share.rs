@@ -179,7 +179,7 @@ impl<G: Game> Walker<'_, G> {
         }
     }
 
-    /// Takes moves from another thread's split point while it has any. Returns whether it had.
+    /// Searches moves of another thread's split point. Returns whether it had any.
     pub(super) fn help(&mut self, split: &Arc<SplitPoint>) -> Result<bool, Abort> {
         let start = self.meter.traces().then(|| self.crew.host.now());
         self.crew.host.charge(Charge::Steal);
@@ -203,15 +203,19 @@ impl<G: Game> Walker<'_, G> {
         split: &Arc<SplitPoint>,
         position: &mut G::Position,
     ) -> Result<bool, Abort> {
-        let mut any = false;
+        let (helps, mut any) = (split.owner != self.thread, false);
         while let Some((task, news)) = split.take(self.thread) {
             self.announce(split, news);
-            if !any && split.owner != self.thread {
+            if helps && !any {
                 self.crew.recruit(split);
             }
             any = true;
-            self.meter.stats.steals += u64::from(split.owner != self.thread);
+            self.meter.stats.steals += u64::from(helps);
             self.run_task(split, task, position)?;
+            // Surer work may have come up meanwhile.
+            if helps && self.crew.problem.split == Split::Ybwc {
+                break;
+            }
         }
         Ok(any)
     }
@@ -226,7 +230,7 @@ impl<G: Game> Walker<'_, G> {
         let node = node_of::<G>(split);
         let (effort, mv) = (self.effort(), node.moves[task.index]);
         self.crew.host.charge(Charge::Split);
-        let outer = self.link.replace(Link::Split(Arc::clone(split), task.version));
+        let outer = self.link.replace(Link::Split(Arc::clone(split), task.version, task.index));
         let result = self.check_link().and_then(|()| {
             self.try_move(position, mv, node.frame, task.window, task.first, task.deferrable)
         });

@@ -4,6 +4,7 @@
 //! this same code on coroutines.
 
 mod crew;
+mod doubt;
 mod host;
 mod job;
 mod meter;

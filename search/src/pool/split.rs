@@ -2,18 +2,20 @@
 
 use std::any::Any;
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use manyply_common::{Score, Switch, Switches, Window};
 
+use super::doubt::{doubt, rank};
 use super::{Expect, Order, lock};
 
 /// Ties work to the job or split point that wants it, as that stood when the work began.
 #[derive(Clone)]
 pub(crate) enum Link {
     Job(Arc<Order>, u32),
-    Split(Arc<SplitPoint>, u32),
+    /// With the version, and the index of the move.
+    Split(Arc<SplitPoint>, u32, usize),
 }
 
 impl Link {
@@ -25,22 +27,27 @@ impl Link {
                 Self::Job(order, version) => {
                     return order.version.load(Ordering::Acquire) != *version;
                 }
-                Self::Split(split, version)
+                Self::Split(split, version, _)
                     if split.version.load(Ordering::Acquire) != *version =>
                 {
                     return true;
                 }
-                Self::Split(split, _) => link = &split.parent,
+                Self::Split(split, ..) => link = &split.parent,
             }
         }
     }
 
     /// The split points above, nearest first.
     pub fn splits(&self) -> impl Iterator<Item = &Arc<SplitPoint>> {
-        fn split(link: &Link) -> Option<&Arc<SplitPoint>> {
-            if let Link::Split(split, _) = link { Some(split) } else { None }
+        self.line().map(|(split, _)| split)
+    }
+
+    /// The same, each with the index of the move that leads here.
+    fn line(&self) -> impl Iterator<Item = (&Arc<SplitPoint>, usize)> {
+        fn step(link: &Link) -> Option<(&Arc<SplitPoint>, usize)> {
+            if let Link::Split(split, _, index) = link { Some((split, *index)) } else { None }
         }
-        std::iter::successors(split(self), |below| split(&below.parent))
+        std::iter::successors(step(self), |(below, _)| step(&below.parent))
     }
 }
 
@@ -101,8 +108,8 @@ pub(crate) enum Standing {
 struct Deal {
     /// Each move's index, and whether it may still be deferred.
     queue: VecDeque<(u16, bool)>,
-    /// The thread of each running task.
-    running: Vec<usize>,
+    /// The thread and the move's index of each running task.
+    running: Vec<(usize, u16)>,
     alpha: Score,
     best: Score,
     best_index: Option<usize>,
@@ -121,6 +128,8 @@ pub(crate) struct SplitPoint {
     version: AtomicU32,
     /// How much a free thread should want to join. It is 0 with no move to take.
     rank: AtomicU32,
+    /// The index of the first unfinished move, which the split points below read without the lock.
+    eldest: AtomicU16,
     /// The owner is parked until there is work below this point.
     pub owner_waits: AtomicBool,
     deal: Mutex<Deal>,
@@ -138,16 +147,19 @@ impl SplitPoint {
             nodes: 0,
             abandoned: false,
         };
-        Self {
-            rank: AtomicU32::new(rank(&terms, &deal)),
+        let split = Self {
             parent,
             owner,
             terms,
             node,
             version: AtomicU32::new(0),
+            rank: AtomicU32::new(0),
+            eldest: AtomicU16::new(0),
             owner_waits: AtomicBool::new(false),
             deal: Mutex::new(deal),
-        }
+        };
+        split.rerank(&lock(&split.deal));
+        split
     }
 
     pub fn rank(&self) -> u32 {
@@ -156,7 +168,7 @@ impl SplitPoint {
 
     /// The threads at work on its moves.
     pub fn helpers(&self, out: &mut Vec<usize>) {
-        out.extend(&lock(&self.deal).running);
+        out.extend(lock(&self.deal).running.iter().map(|&(thread, _)| thread));
     }
 
     /// What its finished and aborted tasks cost.
@@ -181,7 +193,7 @@ impl SplitPoint {
         let mut deal = lock(&self.deal);
         let place = self.place_for(&deal, thread)?;
         let (index, deferrable) = deal.queue.remove(place)?;
-        deal.running.push(thread);
+        deal.running.push((thread, index));
         let task = Task {
             index: index.into(),
             window: Window::new(deal.alpha, self.terms.window.beta),
@@ -263,7 +275,7 @@ impl SplitPoint {
     fn leave(&self, thread: usize, nodes: u64, change: impl FnOnce(&mut Deal, &mut News)) -> News {
         let mut deal = lock(&self.deal);
         let mut news = News::default();
-        deal.running.retain(|&other| other != thread);
+        deal.running.retain(|&(other, _)| other != thread);
         deal.nodes += nodes;
         change(&mut deal, &mut news);
         if news.cancel || news.bound {
@@ -274,26 +286,26 @@ impl SplitPoint {
         news
     }
 
+    fn doubt(&self, index: usize) -> u32 {
+        doubt(self.terms.expect, self.eldest.load(Ordering::Relaxed).into(), index)
+    }
+
+    /// Ranks the next move by the doubts of the whole line to it. Returns whether the rank changed.
     fn rerank(&self, deal: &Deal) -> bool {
-        let rank = rank(&self.terms, deal);
+        let next = deal.queue.front().map(|&(index, _)| index);
+        if let Some(eldest) = deal.running.iter().map(|&(_, index)| index).chain(next).min() {
+            self.eldest.store(eldest, Ordering::Relaxed);
+        }
+        let rank = next.map_or(0, |next| {
+            // With no task running, the owner is about to take the first move itself.
+            let here = self.doubt(usize::from(next) + usize::from(deal.running.is_empty()));
+            let above: u32 = self.parent.line().map(|(split, index)| split.doubt(index)).sum();
+            rank(self.terms.depth, here + above)
+        });
         let changed = self.rank() != rank;
         if changed {
             self.rank.store(rank, Ordering::Relaxed);
         }
         changed
     }
-}
-
-/// Work that is surely needed comes before work that a cutoff may waste, and then deep before shallow.
-fn rank(terms: &Terms, deal: &Deal) -> u32 {
-    if deal.queue.is_empty() {
-        return 0;
-    }
-    let certainty = match terms.expect {
-        Expect::Exact | Expect::All if deal.finished > 0 => 3,
-        Expect::Exact => 0,
-        Expect::All => 1,
-        Expect::Cutoff => deal.finished.min(3),
-    };
-    (certainty as u32) << 8 | u32::from(terms.depth)
 }

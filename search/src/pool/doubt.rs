@@ -1,0 +1,70 @@
+//! How likely a move's search is to be wasted, which decides where a free thread helps.
+
+use super::Expect;
+
+/// Doubts and depths are weighed against each other in sixteenths of a ply.
+const PLY: u32 = 16;
+/// The rank of sure work at depth 0. It leaves room for the doubts of a long line.
+const SURE: u32 = 10_000 * PLY;
+
+/// The doubt about the move at `index` of a node whose first unfinished move is at `eldest`.
+///
+/// Any unfinished elder may make the move needless. That gets less likely as elders fail, so what
+/// counts is the ratio of the two places: the tenth move is as doubtful while the fifth runs as the
+/// fourth is while the second does.
+pub(super) fn doubt(expect: Expect, eldest: usize, index: usize) -> u32 {
+    // The plies of depth that are worth a doubling of the ratio, tuned on the scaling benchmark.
+    let per_doubling = match expect {
+        Expect::Cutoff => 20,
+        Expect::Exact => 16,
+        Expect::All => 6,
+    };
+    // Until the first move is done, even the node's expectation is a guess.
+    let unproven = if eldest == 0 && index > 0 { 15 * PLY } else { 0 };
+    per_doubling * doublings(index + 1).saturating_sub(doublings(eldest + 1)) + unproven
+}
+
+/// How much a free thread should want work of this `depth`, given the doubts of its whole line.
+/// It is never 0.
+pub(super) fn rank(depth: u8, doubts: u32) -> u32 {
+    (SURE + u32::from(depth) * PLY).saturating_sub(doubts).max(1)
+}
+
+/// The binary logarithm in sixteenths, taken as straight between powers of two.
+fn doublings(place: usize) -> u32 {
+    let whole = place.ilog2();
+    whole * PLY + ((place as u32 * PLY) >> whole) - PLY
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_logarithm_is_within_a_sixth_of_the_true_one() {
+        for place in 1..=usize::from(u16::MAX) {
+            let error = (place as f64).log2() - f64::from(doublings(place)) / f64::from(PLY);
+            assert!((0.0..1.0 / 6.0).contains(&error), "{place}: {error}");
+        }
+    }
+
+    #[test]
+    fn doubt_follows_the_ratio_of_the_places() {
+        for expect in [Expect::Cutoff, Expect::Exact, Expect::All] {
+            assert_eq!(doubt(expect, 0, 0), 0);
+            assert_eq!(doubt(expect, 7, 7), 0);
+            // A move that was put off comes back after younger ones.
+            assert_eq!(doubt(expect, 7, 2), 0);
+            assert_eq!(doubt(expect, 4, 9), doubt(expect, 1, 3));
+            assert!(doubt(expect, 0, 1) > doubt(expect, 1, 3));
+            assert!(doubt(expect, 1, 9) > doubt(expect, 4, 9));
+        }
+    }
+
+    #[test]
+    fn sure_work_outranks_deeper_work_that_a_cutoff_may_waste() {
+        assert!(rank(3, doubt(Expect::All, 10, 11)) > rank(12, doubt(Expect::Cutoff, 0, 1)));
+        assert!(rank(4, 0) > rank(3, 0));
+        assert_eq!(rank(0, u32::MAX), 1);
+    }
+}
