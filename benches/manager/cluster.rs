@@ -8,7 +8,7 @@ use manyply::Request;
 use manyply_proto::v1::manager_client::ManagerClient;
 use manyply_proto::v1::search_update::Update;
 use manyply_proto::{Authorized, MAX_MESSAGE_BYTES, dial, v1};
-use manyply_search::Run;
+use manyply_search::{Run, machine};
 
 use crate::support::Outcome;
 
@@ -20,10 +20,12 @@ struct Process(Child);
 
 impl Process {
     /// Starts the binary that `MANYPLY` names, or else the one that was built with this benchmark.
-    fn start(arguments: &[&str]) -> Outcome<Self> {
+    /// Like the workers of `--mode flat`, it gives way if it is one of a `crowd`.
+    fn start(arguments: &[&str], crowd: usize) -> Outcome<Self> {
         let binary = env::var_os("MANYPLY").unwrap_or_else(|| env!("CARGO_BIN_EXE_manyply").into());
         let mut command = Command::new(&binary);
         command.args(arguments).env_remove("MANYPLY_TOKEN");
+        machine::give_way(&mut command, crowd);
         let child =
             command.stdin(Stdio::null()).stderr(Stdio::null()).spawn().map_err(|error| {
                 format!(
@@ -64,7 +66,7 @@ impl Cluster {
         let (folder, start) = (tempfile::tempdir()?, Instant::now());
         let file = folder.path().join("address").display().to_string();
         let mut manager =
-            Process::start(&["manager", "--listen", "127.0.0.1:0", "--address-file", &file])?;
+            Process::start(&["manager", "--listen", "127.0.0.1:0", "--address-file", &file], 1)?;
         let address = loop {
             match fs::read_to_string(&file) {
                 Ok(text) => break text.trim().to_owned(),
@@ -78,7 +80,7 @@ impl Cluster {
         let hash = (table_bytes / count).to_string();
         for _ in 0..count {
             let arguments = ["worker", "--manager", &address, "--threads", "1", "--hash", &hash];
-            let (mut worker, start) = (Process::start(&arguments)?, Instant::now());
+            let (mut worker, start) = (Process::start(&arguments, count)?, Instant::now());
             while cluster.joined().await? == cluster.workers.len() {
                 worker.wait_a_little(start, "a worker")?;
             }

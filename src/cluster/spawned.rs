@@ -59,7 +59,7 @@ impl Site for Workers {
     fn hire(&mut self, launcher: &Launcher) -> io::Result<()> {
         for node in Topology::read().place(self.count, launcher.threads) {
             let placement = node.map(|node| format!("--numa-node={node}"));
-            self.running.push(launcher.launch(placement.as_deref().as_slice())?);
+            self.running.push(launcher.launch(self.count, placement.as_deref().as_slice())?);
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ use std::net::SocketAddr;
 use std::process::{self, Child, Command, ExitStatus, Stdio};
 
 use manyply_common::InputError;
+use manyply_search::machine;
 
 use super::Token;
 
@@ -24,8 +25,8 @@ pub struct Launcher {
 pub struct Tethered(Child);
 
 impl Launcher {
-    /// Starts this program again as a worker, with `more` arguments.
-    pub fn launch(&self, more: &[&str]) -> io::Result<Tethered> {
+    /// Starts this program again as one of `workers` workers on this machine, with `more` arguments.
+    pub fn launch(&self, workers: usize, more: &[&str]) -> io::Result<Tethered> {
         let mut command = Command::new(own_program()?);
         command.args(["worker", "--tethered", "--manager", &self.manager.to_string()]);
         command.args([
@@ -38,6 +39,7 @@ impl Launcher {
         // Ctrl-C is for the parent, which needs its workers to finish depth 1 and report.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        machine::give_way(&mut command, workers * self.threads);
         let mut worker = Tethered(command.spawn()?);
         let line = [self.token.as_ref().map_or(&[][..], Token::reveal), b"\n"].concat();
         worker.0.stdin.as_mut().expect("a piped input").write_all(&line)?;
@@ -48,7 +50,9 @@ impl Launcher {
     pub fn standby(self) -> Box<dyn FnMut() -> Result<(), String> + Send> {
         let mut latest = None;
         Box::new(move || {
-            drop(latest.replace(self.launch(&["--standby"]).map_err(|error| error.to_string())?));
+            drop(
+                latest.replace(self.launch(1, &["--standby"]).map_err(|error| error.to_string())?),
+            );
             Ok(())
         })
     }

@@ -3,6 +3,7 @@
 //! Linux says it in `/proc` and `/sys`. Where those are missing, each answer has a fallback.
 
 mod cgroup;
+mod crowd;
 mod files;
 mod memory;
 mod system;
@@ -13,6 +14,7 @@ mod topology;
 use std::process::Command;
 use std::{env, fs};
 
+pub use crowd::give_way;
 use files::{Files, Live, field, kibibytes};
 pub use system::thread_cpu_time;
 pub use topology::{Topology, interleave};

@@ -8,6 +8,8 @@ pub use linux::*;
 #[cfg(target_os = "linux")]
 mod linux {
     use std::collections::BTreeSet;
+    use std::os::unix::process::CommandExt;
+    use std::process::Command;
     use std::time::Duration;
     use std::{io, ptr};
 
@@ -57,6 +59,18 @@ mod linux {
         checked(unsafe { syscall(libc::SYS_mbind, address, length, mode, mask, limit, 0_usize) })
     }
 
+    /// Makes `command` start at a priority that is `steps` of niceness lower than the caller's.
+    pub fn start_nicer(command: &mut Command, steps: u8) {
+        // SAFETY: `nice` only makes system calls, as is allowed between fork and exec. Where it
+        // fails, the process keeps its priority.
+        unsafe {
+            command.pre_exec(move || {
+                libc::nice(steps.into());
+                Ok(())
+            });
+        }
+    }
+
     fn checked(result: c_long) -> io::Result<()> {
         if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
     }
@@ -84,6 +98,7 @@ mod linux {
 mod elsewhere {
     use std::collections::BTreeSet;
     use std::io;
+    use std::process::Command;
     use std::time::Duration;
 
     /// The processor time that the calling thread has used, or zero where the system does not say.
@@ -102,6 +117,8 @@ mod elsewhere {
     pub fn has_memory_policy() -> bool {
         false
     }
+
+    pub fn start_nicer(_command: &mut Command, _steps: u8) {}
 
     pub fn interleave(_address: usize, _length: usize, _nodes: &BTreeSet<usize>) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
