@@ -123,7 +123,7 @@ pub(super) fn can_eject(own: u64, other: u64) -> bool {
 }
 
 /// Adds the moves that push a marble off the board.
-#[inline(never)]
+#[inline(always)]
 pub(super) fn list_ejections(own: u64, other: u64, moves: &mut Vec<Move>) {
     add(&by_direction!(ejections(own, other)), 0..PUSHES, moves);
 }

@@ -117,6 +117,7 @@ impl<const WORDS: usize> Board<WORDS> {
         if position.fours[side] == 0 { Bits::NONE } else { self.find_threats(position, side) }
     }
 
+    #[inline(always)]
     fn find_threats(&self, position: &Position<WORDS>, side: usize) -> Bits<WORDS> {
         let (mut threats, mut unseen) = (Bits::NONE, position.fours[side]);
         // Each four has one empty cell, and play is mostly near the centre, which comes first.
@@ -136,6 +137,7 @@ impl<const WORDS: usize> Board<WORDS> {
     }
 
     /// The threats that `side`, which has none, would have after a stone on an empty cell.
+    #[inline(always)]
     pub fn threats_after(
         &self,
         position: &Position<WORDS>,
@@ -167,6 +169,7 @@ impl<const WORDS: usize> Board<WORDS> {
     }
 
     /// The cells of a rail at which `side` would complete five on it.
+    #[inline(always)]
     fn gaps(&self, rail: [u64; 2], side: usize) -> u64 {
         let (own, empty) = (rail[side] & !rail[side ^ 1], !(rail[0] | rail[1]));
         let allowed = if self.rule == Rule::Exact { !(own << 1 | own >> 5) } else { u64::MAX };
