@@ -44,7 +44,7 @@ mod tests {
     }
 
     #[test]
-    fn no_number_of_moves_overflows_or_hides_a_root_move() {
+    fn no_number_of_moves_overflows_or_hides_a_move_that_is_needed() {
         let last = usize::from(u16::MAX);
         assert!(of_lag(Expect::Cutoff, 0, last).checked_add(CUTOFF[0]).is_some());
         assert!(usize::from(of_lag(Expect::All, 0, last) + ALL_UNTRIED) <= MOST);

@@ -78,11 +78,10 @@ impl Tree {
         let later = std::array::from_fn(|_| VecDeque::new());
         let mut walk = Walk { survey, room: survey.room, later, wants: Vec::new() };
         let guess = plan.guess().map(|(guess, _)| guess.for_child());
-        for (turn, demand) in demands.iter().enumerate() {
-            // A partition that expands nothing deals the root's moves as they come.
-            let lag = survey.job_nodes.map_or(0, |_| doubt::of_lag(Expect::All, 0, turn));
+        // A root move has no doubt for its lag: a late one that turns out best must show it early.
+        for demand in demands {
             let (window, expect) = (demand.window, demand.expect);
-            let doubt = Doubt::from(demand.early) * self.doubt_all(true) + lag;
+            let doubt = Doubt::from(demand.early) * self.doubt_all(true);
             let step = Step {
                 parent: None,
                 place: demand.index.into(),
