@@ -10,7 +10,6 @@ use manyply_search::pool::{Job, JobId};
 use super::search::{Lease, LeaseState, Search};
 use super::staff::{Staff, Worker};
 use super::{Command, WorkerId};
-use crate::tree::doubt::{DOUBTFUL, WORTH_AFFINITY};
 use crate::tree::{Survey, Want};
 
 /// A worker gets further jobs until it holds this many round trips of work...
@@ -21,6 +20,8 @@ const NODES_PER_THREAD: u64 = 8000;
 const CHOICE: usize = 16;
 /// A job is divided once it has run this many times as long as a job should.
 const OVERRUN: u32 = 3;
+/// Work this doubtful is only for a worker with nothing else, which counts as hungry still.
+const DOUBTFUL: u8 = 3;
 /// How long a job first keeps a worker from other searches.
 const FIRST_SLICE: Duration = Duration::from_millis(50);
 
@@ -263,9 +264,7 @@ impl Search {
                 if round == 0 { u8::MAX } else { u8::from(self.divides()) * (DOUBTFUL - 1) };
             for by_affinity in [true, false] {
                 free.retain(|&(lane, worker)| {
-                    let slack = if by_affinity && self.divides() { WORTH_AFFINITY } else { 0 };
-                    let least =
-                        waiting.first().map_or(0, |want| want.doubt + slack).min(most_doubt);
+                    let least = waiting.first().map_or(0, |want| want.doubt).min(most_doubt);
                     let deepest = self.team.depth_limit(worker, staff);
                     let suits = |want: &Want| {
                         let node = &self.tree[want.node];

@@ -3,7 +3,6 @@
 //! Each node has a proven interval. A leaf's comes from results, and an inner node's from its
 //! children. What is to be searched is derived from those anew after every change: see [`walk`].
 
-pub(crate) mod doubt;
 mod grow;
 mod walk;
 

@@ -10,8 +10,18 @@ use manyply_common::{Interval, Score, Window};
 use manyply_search::plan::{Contradiction, Demand, Plan};
 use manyply_search::pool::{Expect, JobId};
 
-use super::doubt::{self, Doubt};
 use super::{NodeId, Tree};
+
+/// Work with more doubt than this is not worth starting.
+const MAX_DOUBT: usize = 8;
+/// The doubt added to a node's later moves while its eldest runs, where all should be needed...
+const DOUBT_ALL: u8 = 2;
+/// ...and all were at the last depth.
+const DOUBT_ALL_AGAIN: u8 = 1;
+/// ...and there was no last depth, as in a solve, whose probes go either way.
+const DOUBT_ALL_UNTRIED: u8 = 3;
+/// The doubt added where one move should cut off, by how many have failed to.
+const DOUBT_CUTOFF: [u8; 3] = [6, 3, 1];
 
 /// A question about a node.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +30,7 @@ pub(crate) struct Want {
     pub window: Window,
     pub expect: Expect,
     /// 0 where sequential search would ask it too.
-    pub doubt: Doubt,
+    pub doubt: u8,
     /// The job that is answering it.
     pub job: Option<JobId>,
 }
@@ -42,7 +52,7 @@ struct Walk<'a> {
     survey: &'a Survey,
     room: usize,
     /// The nodes put off until the less doubtful are done.
-    later: [VecDeque<Step>; doubt::MOST + 1],
+    later: [VecDeque<Step>; MAX_DOUBT + 1],
     wants: Vec<Want>,
 }
 
@@ -56,7 +66,7 @@ struct Step {
     window: Window,
     expect: Expect,
     guess: Option<Score>,
-    doubt: Doubt,
+    doubt: u8,
     alone: bool,
 }
 
@@ -75,13 +85,12 @@ impl Tree {
             self.mark_busy(id);
             self[id].busy.1 = Some(job);
         }
-        let later = std::array::from_fn(|_| VecDeque::new());
-        let mut walk = Walk { survey, room: survey.room, later, wants: Vec::new() };
+        let mut walk =
+            Walk { survey, room: survey.room, later: Default::default(), wants: Vec::new() };
         let guess = plan.guess().map(|(guess, _)| guess.for_child());
-        // A root move has no doubt for its lag: a late one that turns out best must show it early.
         for demand in demands {
-            let (window, expect) = (demand.window, demand.expect);
-            let doubt = Doubt::from(demand.early) * self.doubt_all(true);
+            let (window, expect, doubt) =
+                (demand.window, demand.expect, u8::from(demand.early) * self.doubt_all(true));
             let step = Step {
                 parent: None,
                 place: demand.index.into(),
@@ -93,7 +102,7 @@ impl Tree {
             };
             walk.later[usize::from(doubt)].push_back(step);
         }
-        for doubt in 0..=doubt::MOST {
+        for doubt in 0..=MAX_DOUBT {
             while let Some(step) = walk.later[doubt].pop_front() {
                 self.step(&mut walk, plan, step)?;
             }
@@ -102,11 +111,11 @@ impl Tree {
     }
 
     /// The doubt of a node's later moves while its eldest runs, where all should be needed.
-    fn doubt_all(&self, needed_before: bool) -> Doubt {
+    fn doubt_all(&self, needed_before: bool) -> u8 {
         match needed_before {
-            _ if self.lore.is_empty() => doubt::ALL_UNTRIED,
-            true => doubt::ALL_AGAIN,
-            false => doubt::ALL,
+            _ if self.lore.is_empty() => DOUBT_ALL_UNTRIED,
+            true => DOUBT_ALL_AGAIN,
+            false => DOUBT_ALL,
         }
     }
 
@@ -200,7 +209,7 @@ impl Tree {
     /// The questions for the children of a node that has not answered its own.
     fn steps_below(&self, id: NodeId, step: Step) -> Vec<Step> {
         let node = &self[id];
-        let ask = |place, window: Window, expect, doubt: Doubt, alone| Step {
+        let ask = |place, window: Window, expect, doubt: u8, alone| Step {
             parent: Some(id),
             place,
             window: window.for_child(),
@@ -231,12 +240,10 @@ impl Tree {
             let failed = values.len() - open.len();
             let cuts = step.expect == Expect::Cutoff;
             let doubt = match failed {
-                _ if cuts => doubt::CUTOFF.get(failed).copied().unwrap_or(0),
+                _ if cuts => DOUBT_CUTOFF.get(failed).copied().unwrap_or(0),
                 0 => doubt_all,
                 _ => 0,
             };
-            let kind = if cuts { Expect::Cutoff } else { Expect::All };
-            let doubt = |turn| doubt + doubt::of_lag(kind, failed, turn);
             let ask = |(turn, place)| match turn {
                 0 => ask(
                     place,
@@ -245,7 +252,7 @@ impl Tree {
                     0,
                     cuts && failed == 0,
                 ),
-                _ => ask(place, step.window, Expect::Cutoff, doubt(turn), false),
+                _ => ask(place, step.window, Expect::Cutoff, doubt, false),
             };
             return open.into_iter().enumerate().map(ask).collect();
         }
@@ -277,10 +284,7 @@ impl Tree {
             |&place: &usize| node.edges[place].child.is_none_or(|child| self[child].line.is_none());
         let first_step =
             first.filter(unfinished).map(|place| ask(place, within(place), Expect::Exact, 0, true));
-        let failed = values.len() - open.len();
-        let others = open.into_iter().filter(|&place| Some(place) != first);
-        let others = others.enumerate().filter_map(|(turn, place)| {
-            let doubt = doubt + doubt::of_lag(Expect::Exact, failed, turn);
+        let others = open.into_iter().filter(|&place| Some(place) != first).filter_map(|place| {
             let scout = scout.filter(|&scout| values[place].upper > scout)?;
             Some(if values[place].lower > scout {
                 ask(place, within(place), Expect::Exact, doubt, false)

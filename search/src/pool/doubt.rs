@@ -3,9 +3,7 @@
 use super::Expect;
 
 /// Doubts and depths are weighed against each other in sixteenths of a ply.
-const PLY: u32 = DOUBLING;
-/// What [`doublings`] counts for each.
-pub const DOUBLING: u32 = 16;
+const PLY: u32 = 16;
 /// The rank of sure work at depth 0. It leaves room for the doubts of a long line.
 const SURE: u32 = 10_000 * PLY;
 
@@ -23,7 +21,7 @@ pub(super) fn doubt(expect: Expect, eldest: usize, index: usize) -> u32 {
     };
     // Until the first move is done, even the node's expectation is a guess.
     let unproven = if eldest == 0 && index > 0 { 15 * PLY } else { 0 };
-    per_doubling * doublings(eldest + 1, index + 1) + unproven
+    per_doubling * doublings(index + 1).saturating_sub(doublings(eldest + 1)) + unproven
 }
 
 /// How much a free thread should want work of this `depth`, given the doubts of its whole line.
@@ -32,12 +30,10 @@ pub(super) fn rank(depth: u8, doubts: u32) -> u32 {
     (SURE + u32::from(depth) * PLY).saturating_sub(doubts).max(1)
 }
 
-/// The doublings from one place among a node's moves to a later one, in sixteenths. Places start at 1.
-pub fn doublings(from: usize, to: usize) -> u32 {
-    // The binary logarithm, taken as straight between powers of two.
-    let log =
-        |place: usize| place.ilog2() * DOUBLING + ((place as u32 * DOUBLING) >> place.ilog2());
-    log(to).saturating_sub(log(from))
+/// The binary logarithm in sixteenths, taken as straight between powers of two.
+fn doublings(place: usize) -> u32 {
+    let whole = place.ilog2();
+    whole * PLY + ((place as u32 * PLY) >> whole) - PLY
 }
 
 #[cfg(test)]
@@ -47,8 +43,7 @@ mod tests {
     #[test]
     fn the_logarithm_is_within_a_sixth_of_the_true_one() {
         for place in 1..=usize::from(u16::MAX) {
-            let error =
-                (place as f64).log2() - f64::from(doublings(1, place)) / f64::from(DOUBLING);
+            let error = (place as f64).log2() - f64::from(doublings(place)) / f64::from(PLY);
             assert!((0.0..1.0 / 6.0).contains(&error), "{place}: {error}");
         }
     }

@@ -17,7 +17,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use crew::Work;
 pub use crew::{Crew, Feed};
-pub use doubt::{DOUBLING, doublings};
 pub use host::{Charge, Host, Parking, SPIN_TIME};
 pub use job::{Expect, Job, JobId, JobResult, Order, Problem, spans_per_thread};
 pub(crate) use meter::Meter;
