@@ -24,7 +24,7 @@ pub fn paint(drawing: &str, before: Option<&str>, pieces: [&str; 2]) -> String {
 }
 
 /// Each line of `drawing`: the cells of a row of the board, or else its text.
-pub fn cells<'a>(
+fn cells<'a>(
     drawing: &'a str,
     before: Option<&'a str>,
     pieces: [&'a str; 2],
@@ -49,13 +49,12 @@ pub fn cells<'a>(
 
 /// One character of a row.
 #[derive(Clone, Copy)]
-pub struct Cell {
-    /// The character.
-    pub mark: char,
+struct Cell {
+    mark: char,
     /// The side whose piece it is.
-    pub side: Option<usize>,
+    side: Option<usize>,
     /// A piece has come to it or left it.
-    pub is_changed: bool,
+    is_changed: bool,
 }
 
 impl Cell {

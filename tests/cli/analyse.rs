@@ -118,7 +118,7 @@ fn the_files_keep_every_game_and_names_stay_text() {
         assert!(written.contains(part), "{part}: {written}");
     }
     assert!(page.contains("&lt;script&gt; against =1+1") && !page.contains("<script"));
-    assert_eq!(page.matches("<pre>").count(), 8);
+    assert_eq!(page.matches("<figure").count(), 8);
 
     run(&format!("{line} --file '{output}'")).exits(2).logs("named twice");
     run(&format!("{line} --moves e5")).exits(2);

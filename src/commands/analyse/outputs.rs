@@ -11,7 +11,6 @@ use super::game::Game;
 use super::{notes, report};
 use crate::cli::failure::Failure;
 use crate::cli::output_file::OutputFile;
-use crate::cli::painting;
 use crate::cli::positions::InputOptions;
 
 pub struct Outputs {
@@ -20,7 +19,7 @@ pub struct Outputs {
     /// The game as it was named.
     name: String,
     rules: Rules,
-    pieces: [&'static str; 2],
+    registry: Registry,
     /// `--moves`, where it has comments or variations to keep.
     movetext: Option<String>,
 }
@@ -55,7 +54,7 @@ impl Outputs {
         Ok(Self {
             records: records.map(with_syntax).transpose()?,
             report: report.map(Spool::new).transpose()?,
-            pieces: painting::pieces(registry, game),
+            registry: registry.clone(),
             name: game.name().to_owned(),
             rules,
             movetext,
@@ -72,7 +71,7 @@ impl Outputs {
             self.copy(&annotated(record, &game.main_line, &notes::of(game)))?;
         }
         match &mut self.report {
-            Some(spool) => spool.add(report::section(game, self.pieces).as_bytes()),
+            Some(spool) => spool.add(report::section(&self.registry, game).as_bytes()),
             None => Ok(()),
         }
     }

@@ -5,22 +5,18 @@
 
 use std::fmt::Write;
 
-use manyply_common::conventions::{Conventions, RecordFormat};
 use manyply_common::text::html_escaped;
 use manyply_records::Mark;
+use manyply_search::Registry;
 
 use super::game::{Game, Move};
 use super::table;
 use super::verdict::Value;
-use crate::cli::painting::{self, Cell};
 
 pub const FOOT: &str = "</body>\n</html>\n";
 /// The size of a chart in its own units.
 const WIDTH: f64 = 600.0;
 const HEIGHT: f64 = 120.0;
-/// The letters of chess, each with its figure.
-const FIGURES: [(char, char); 6] =
-    [('k', '♚'), ('q', '♛'), ('r', '♜'), ('b', '♝'), ('n', '♞'), ('p', '♟')];
 
 pub fn head(game: &str) -> String {
     let title = format!("Analysis of {}", html_escaped(game));
@@ -35,29 +31,17 @@ pub fn head(game: &str) -> String {
     )
 }
 
-/// One game. `pieces` are the characters of each side's pieces in its drawings.
-pub fn section(game: &Game, pieces: [&str; 2]) -> String {
+/// One game.
+pub fn section(registry: &Registry, game: &Game) -> String {
     let mut html = format!("<section>\n<h2>{}</h2>\n<ul>", html_escaped(&game.title()));
     game.summary().iter().for_each(|line| _ = write!(html, "<li>{}</li>", html_escaped(line)));
-    let mut before = game.main_line.start.draw();
-    let columns = before
-        .lines()
-        .filter(|line| !line.contains(" to move"))
-        .map(|line| line.chars().count())
-        .max();
-    let (columns, rows) = (columns.unwrap_or(0).max(20), before.lines().count());
-    _ = write!(
-        html,
-        "</ul>\n<div class=\"game\" style=\"--columns:{columns};--rows:{rows}\">\n{}\n",
-        chart(game)
-    );
+    _ = write!(html, "</ul>\n<div class=\"game\">\n{}\n", chart(game));
     _ = writeln!(
         html,
         "<div class=\"moves\"><div class=\"row head\">{}</div>",
         spans(&table::HEADINGS)
     );
 
-    let board = |drawing: &str, before: &str| board(drawing, before, pieces, game.conventions());
     // The page opens at the first of the worst moves.
     let worst = game.moves.iter().map(|mv| mv.mark).max().flatten();
     let chosen = game
@@ -68,7 +52,7 @@ pub fn section(game: &Game, pieces: [&str; 2]) -> String {
     let mut add = |step: usize, mark: Option<Mark>, cells: &[String], board: String| {
         _ = writeln!(
             html,
-            "<label class=\"row {}\"><input type=\"radio\" name=\"game{}-{}\"{}>{}<pre>{board}</pre><i style=\"left:{:.2}%\"></i></label>",
+            "<label class=\"row {}\"><input type=\"radio\" name=\"game{}-{}\"{}>{}{board}<i style=\"left:{:.2}%\"></i></label>",
             mark.map_or("", Mark::name),
             game.number,
             game.line.unwrap_or(0),
@@ -77,43 +61,22 @@ pub fn section(game: &Game, pieces: [&str; 2]) -> String {
             100.0 * step as f64 / game.moves.len().max(1) as f64
         );
     };
-    add(0, None, &["start".to_owned()], board(&before, &before));
+    add(
+        0,
+        None,
+        &["start".to_owned()],
+        manyply_page::board(registry, game.main_line.start.position(), None),
+    );
     for (step, mv) in (1..).zip(&game.moves) {
-        let drawing = mv.before.position().play(mv.index).draw();
-        add(step, mv.mark, &table::cells(mv), board(&drawing, &before));
-        before = drawing;
+        let before = mv.before.position();
+        let board = manyply_page::board(registry, &before.play(mv.index), Some(before));
+        add(step, mv.mark, &table::cells(mv), board);
     }
     html + "</div></div>\n</section>\n"
 }
 
 fn spans(cells: &[impl AsRef<str>]) -> String {
     cells.iter().map(|cell| format!("<span>{}</span>", html_escaped(cell.as_ref()))).collect()
-}
-
-/// A game's own drawing, with its pieces as discs or figures, and the cells that have changed marked.
-fn board(drawing: &str, before: &str, pieces: [&str; 2], conventions: Conventions) -> String {
-    let is_chess = matches!(conventions.format, RecordFormat::Pgn { .. });
-    let shades =
-        if conventions.sides[0] == "White" { ["light", "dark"] } else { ["dark", "light"] };
-    let cell = |cell: &Cell| {
-        let figure =
-            FIGURES.iter().find(|(letter, _)| is_chess && cell.mark.eq_ignore_ascii_case(letter));
-        let changed = if cell.is_changed { " new" } else { "" };
-        let mark = html_escaped(&cell.mark.to_string());
-        match (cell.side.map(|side| shades[side]), figure) {
-            (Some(shade), Some((_, figure))) => {
-                format!("<b class=\"figure {shade}{changed}\">{figure}\u{fe0e}</b>")
-            }
-            (Some(shade), None) => format!("<b class=\"disc {shade}{changed}\">{mark}</b>"),
-            (None, _) if cell.is_changed => format!("<b class=\"new\">{mark}</b>"),
-            (None, _) => mark,
-        }
-    };
-    let lines = painting::cells(drawing, Some(before), pieces).map(|line| match line {
-        Ok(cells) => cells.iter().map(cell).collect(),
-        Err(text) => html_escaped(text),
-    });
-    Vec::from_iter(lines).join("\n")
 }
 
 /// The value after each move for the first player, with a sign at each bad move.
