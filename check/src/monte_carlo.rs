@@ -9,7 +9,7 @@ use super::trial::{Trial, Verdict, require};
 /// The moves of a playout by their ids, and its reward for the side to move.
 fn play_out(position: &AnyPosition, seed: u64) -> (Vec<u16>, u64) {
     let mut played = Vec::new();
-    let reward = position.erased().walker(&[]).play_out(&mut Seeded::new(seed), &mut played, false);
+    let reward = position.erased().walker(&[]).play_out(&mut Seeded::new(seed), &mut played);
     (played, reward)
 }
 

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use manyply_common::{MOVE_IDS, Score, Seeded};
 
+use super::counts::Counts;
 use super::plan::Plan;
 use super::summary::{WIN, proven_by};
 use super::tree::{Node, Tree};
@@ -42,8 +43,6 @@ pub(super) struct Descent<'a> {
     playouts: u32,
     /// The latest choice at each ply.
     choices: Vec<Choice>,
-    /// Other threads change the tree too, so its counts need atomic additions.
-    pub is_shared: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -79,7 +78,6 @@ impl<'a> Descent<'a> {
             seen,
             playouts: 0,
             choices: vec![Choice::default(); DEEPEST + 1],
-            is_shared: false,
         }
     }
 
@@ -90,13 +88,13 @@ impl<'a> Descent<'a> {
         self.update_proof(tree, &tree.root);
     }
 
-    /// Selection and expansion: walks down to a leaf, which `path` then ends with, and counts so many visits.
-    pub fn descend<'t>(&mut self, tree: &'t Tree, visits: u32, path: &mut Path<'t>) {
+    /// Selection and expansion: walks down to a leaf, which `path` then ends with, and counts the visit.
+    pub fn descend<'t>(&mut self, tree: &'t Tree, path: &mut Path<'t>, counts: &mut Counts<'t>) {
         let mut node = &tree.root;
         self.walker.restart();
         path.clear();
         loop {
-            let earlier = node.add_visits(visits, self.is_shared);
+            let earlier = counts.add_visit(path.len(), node);
             if tree.children(node).is_empty() && node.proven().is_none() {
                 self.visit_leaf(tree, node, if path.len() < DEEPEST { earlier } else { 0 });
             }
@@ -218,11 +216,11 @@ impl<'a> Descent<'a> {
     }
 
     /// A playout from the end of `path`. Gives its reward for the side that has moved there, and its plies.
-    pub fn play_out(&mut self, path: &Path, is_last: bool) -> (u64, u64) {
+    pub fn play_out(&mut self, path: &Path) -> (u64, u64) {
         self.played.clear();
         let reward = match path[path.len() - 1].0.proven() {
             Some(score) => reward_of(score),
-            None => WIN - self.walker.play_out(&mut self.random, &mut self.played, !is_last),
+            None => WIN - self.walker.play_out(&mut self.random, &mut self.played),
         };
         (reward, self.played.len() as u64)
     }
@@ -253,18 +251,18 @@ impl<'a> Descent<'a> {
         }
     }
 
-    /// Backup: adds the `reward` of so many playouts along `path`, and passes on any new proof.
-    pub fn back_up(&self, tree: &Tree, path: &Path, playouts: u32, mut reward: u64) {
-        let (all, mut is_proven) = (u64::from(playouts) * WIN, false);
-        for &(node, has_draw) in path.iter().rev() {
+    /// Backup: adds a playout's `reward` along `path`, and passes on any new proof.
+    pub fn back_up(&self, tree: &Tree, path: &Path, mut reward: u64, counts: &mut Counts) {
+        let mut is_proven = false;
+        for (ply, &(node, has_draw)) in path.iter().enumerate().rev() {
             if is_proven {
                 self.update_proof(tree, node);
             }
             is_proven = node.proven().is_some();
             // A side that can force a draw need not put up with less.
-            reward = if has_draw { reward.min(all / 2) } else { reward };
-            node.add_reward(reward, self.is_shared);
-            reward = all - reward;
+            reward = if has_draw { reward.min(WIN / 2) } else { reward };
+            counts.add_reward(ply, node, reward);
+            reward = WIN - reward;
         }
     }
 }

@@ -4,6 +4,7 @@
 //! their sum does not depend on where they run. Any other search has one tree in each process, which its threads
 //! share. Workers then tell each other about the tops of their trees, slice by slice.
 
+mod counts;
 mod descent;
 mod job;
 mod local;

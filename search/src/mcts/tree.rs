@@ -57,27 +57,6 @@ impl Node {
         self.move_id.load(Relaxed).checked_sub(RECALLED)
     }
 
-    /// Returns the earlier visits. Unless the tree `is_shared`, a plain addition does, which is much faster.
-    #[inline]
-    pub fn add_visits(&self, more: u32, is_shared: bool) -> u32 {
-        if is_shared {
-            return self.visits.fetch_add(more, Relaxed);
-        }
-        let earlier = self.visits.load(Relaxed);
-        self.visits.store(earlier.wrapping_add(more), Relaxed);
-        earlier
-    }
-
-    /// The same for the reward.
-    #[inline]
-    pub fn add_reward(&self, more: u64, is_shared: bool) {
-        if is_shared {
-            self.reward.fetch_add(more, Relaxed);
-        } else {
-            self.reward.store(self.reward.load(Relaxed) + more, Relaxed);
-        }
-    }
-
     #[inline]
     pub fn proven(&self) -> Option<Score> {
         match self.proven.load(Relaxed) {

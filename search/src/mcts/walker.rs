@@ -147,8 +147,8 @@ pub trait Walker {
     fn describe(&mut self, each: &mut dyn FnMut(usize, u16, bool, f32));
 
     /// Plays the game out, adds the ids of its moves to `played`, and gives the reward. The position then has to
-    /// be restarted, unless it `is_kept`.
-    fn play_out(&mut self, random: &mut Seeded, played: &mut Vec<u16>, is_kept: bool) -> u64;
+    /// be restarted.
+    fn play_out(&mut self, random: &mut Seeded, played: &mut Vec<u16>) -> u64;
 }
 
 pub(crate) struct TypedWalker<'a, G: Game> {
@@ -229,10 +229,7 @@ impl<G: Game> Walker for TypedWalker<'_, G> {
         }
     }
 
-    fn play_out(&mut self, random: &mut Seeded, played: &mut Vec<u16>, is_kept: bool) -> u64 {
-        let kept = is_kept.then(|| self.line.position.clone());
-        let reward = (self.hooks.playout)(self.isa, self.game, &mut self.line, random, played);
-        kept.into_iter().for_each(|position| self.line.position = position);
-        reward
+    fn play_out(&mut self, random: &mut Seeded, played: &mut Vec<u16>) -> u64 {
+        (self.hooks.playout)(self.isa, self.game, &mut self.line, random, played)
     }
 }

@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use manyply_common::stats::{Activity, ThreadStats};
 
+use super::counts::Counts;
 use super::descent::{Descent, Path};
 use super::job::{JobSource, RunningJob, Work};
 use super::plan::{MAX_SIMULATIONS, Plan};
@@ -14,15 +15,13 @@ use super::shared_tree::SharedTree;
 use super::summary::Summary;
 use super::tree::Tree;
 use crate::alphabeta::Problem;
-use crate::runtime::{Charge, SharedLine, ThreadContext, ThreadGroup, Workload, lock};
+use crate::runtime::{Charge, ThreadContext, ThreadGroup, Workload, lock};
 use crate::table::Table;
 
 /// The most memory of a lane's tree. It is the same on every machine, since the result depends on it.
 const LANE_BYTES: usize = 16 << 20;
 /// A lane tells of the nodes that have one of so many parts of its visits.
 const LANE_PARTS: u32 = 256;
-/// A shared tree gets one more playout for each descent with so many threads, which keeps them off its top.
-const THREADS_PER_PLAYOUT: usize = 16;
 /// A thread looks at its limits after about so many positions, or fewer in a game whose positions are slow.
 const CHECK_NODES: u64 = 1024;
 const CHECK_NANOS: u64 = 1_000_000;
@@ -177,7 +176,7 @@ impl SimulatingThread<'_> {
                 self.descent.random = trees.plan.random(lane.into());
                 self.descent.prepare(&tree);
                 while left > 0 && tree.root.proven().is_none() && !is_ended() {
-                    left -= self.simulate(&tree, None, left);
+                    left -= self.simulate(&tree, 1, left);
                 }
                 (tree.summary(LANE_PARTS), trees.plan.simulations_of(lane) - left)
             }
@@ -203,7 +202,6 @@ impl SimulatingThread<'_> {
     fn search_shared(&mut self, is_ended: impl Fn() -> bool) {
         let Simulating { trees, group, stream, .. } = self.pool;
         let shared = trees.shared();
-        self.descent.is_shared = group.threads() > 1;
         let thread = (self.context.thread as u64) << 48;
         self.descent.random = trees
             .plan
@@ -215,7 +213,7 @@ impl SimulatingThread<'_> {
                 // The slice's own thread sees the same, and ends it.
                 return group.host().charge(Charge::Job);
             }
-            let made = self.simulate(&shared.tree, Some(group.threads()), left);
+            let made = self.simulate(&shared.tree, group.threads(), left);
             trees.simulations.fetch_add(made, Relaxed);
             if is_ended() || group.is_closed() {
                 return;
@@ -223,30 +221,24 @@ impl SimulatingThread<'_> {
         }
     }
 
-    /// Makes up to `most` simulations in a tree that so many `threads` may share, reports their nodes, and
-    /// returns their number.
-    fn simulate(&mut self, tree: &Tree, threads: Option<usize>, most: u64) -> u64 {
-        let (host, playouts) = (
-            self.context.host(),
-            threads.map_or(1, |threads| threads.div_ceil(THREADS_PER_PLAYOUT)) as u32,
-        );
-        let (mut path, mut made, mut nodes) = (Path::new(), 0, 0);
+    /// Makes up to `most` simulations in a tree that so many `threads` share, reports their nodes, and returns
+    /// their number.
+    fn simulate(&mut self, tree: &Tree, threads: usize, most: u64) -> u64 {
+        let (host, mut path, mut counts) = (self.context.host(), Path::new(), Counts::new(threads));
+        let (mut made, mut nodes) = (0, 0);
         while made < most && nodes < self.check_nodes && tree.root.proven().is_none() {
-            if threads > Some(1) {
-                host.touch(SharedLine::Lock { steps: 0 });
-            }
-            self.descent.descend(tree, playouts, &mut path);
-            let (mut reward, mut plies) = (0, path.len() as u64);
-            for number in 1..=playouts {
-                let (own, length) = self.descent.play_out(&path, number == playouts);
-                self.descent.update_rave(tree, &path, own);
-                (reward, plies) = (reward + own, plies + length);
-            }
+            self.descent.descend(tree, &mut path, &mut counts);
+            counts.written.drain(..).for_each(|line| host.touch(line));
+            let (reward, length) = self.descent.play_out(&path);
+            self.descent.update_rave(tree, &path, reward);
+            let plies = path.len() as u64 + length;
             // Other simulated cores run here, and so meet this descent's virtual loss.
             host.charge(Charge::Nodes(plies));
-            self.descent.back_up(tree, &path, playouts, reward);
-            (made, nodes) = (made + u64::from(playouts), nodes + plies);
+            self.descent.back_up(tree, &path, reward, &mut counts);
+            (made, nodes) = (made + 1, nodes + plies);
         }
+        counts.release_from(0);
+        counts.written.drain(..).for_each(|line| host.touch(line));
         self.context.nodes += nodes;
         self.context.publish_nodes();
         self.pool.source.count(&self.pool.group, nodes);

@@ -36,6 +36,10 @@ pub enum SharedLine {
         /// How long it is held, in steps as large as those of a manager's scheduler.
         steps: u64,
     },
+    /// The counts at the root of a Monte Carlo tree.
+    Root,
+    /// Those of the root move with this id.
+    RootMove(u16),
 }
 
 /// What a pool's threads run on: real cores, or virtual ones.
