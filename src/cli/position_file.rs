@@ -21,7 +21,8 @@ use super::{console, human, input, interrupt, json};
 const EARLIER_PER_LINE: usize = 4;
 /// So do so many bytes of its text.
 const BYTES_PER_LINE: usize = 1024;
-/// The first line waits this long for others, so that a short file is one batch.
+/// A line waits this long for others if it is the first, so that a short file is one batch, or if it is alone
+/// and from a regular file, so that the reader need not wake a thread for each.
 const HEAD_START: Duration = Duration::from_millis(2);
 
 /// Where a position stands in its file.
@@ -67,6 +68,8 @@ impl Line {
 /// An open file of positions.
 pub struct PositionFile {
     name: String,
+    /// Someone may be waiting for an answer before they send the next line.
+    is_live: bool,
     /// Each line holds its share of the limit on reading ahead.
     lines: UnboundedReceiver<(io::Result<Line>, OwnedSemaphorePermit)>,
     /// A read that blocks cannot be interrupted, so it has a thread of its own.
@@ -81,7 +84,8 @@ impl PositionFile {
         mut settings: Settings,
         finish: impl Fn(Entry) -> Line + Send + 'static,
     ) -> Result<Self, Failure> {
-        settings.is_live = !path.is_file() || path == Path::new("-");
+        let is_live = !path.is_file() || path == Path::new("-");
+        settings.is_live = is_live;
         let (name, bytes): (_, Box<dyn Read + Send>) = if path == Path::new("-") {
             ("standard input".to_owned(), input::stdin())
         } else {
@@ -100,7 +104,7 @@ impl PositionFile {
                 pollster::block_on(share).is_ok_and(|share| sender.send((line, share)).is_ok())
             });
         })?;
-        Ok(Self { name, lines, reader })
+        Ok(Self { name, is_live, lines, reader })
     }
 
     /// Calls `answer` with all the lines that have come, again and again. It never waits for more
@@ -111,7 +115,8 @@ impl PositionFile {
     ) -> Result<(), Failure> {
         let (mut total, mut refused, mut first_refused) = (0, 0, None);
         while let Some(first) = interrupt::wait_for(self.lines.recv())? {
-            if total == 0 && !self.reader.is_finished() {
+            let is_alone = !self.is_live && self.lines.is_empty();
+            if (total == 0 || is_alone) && !self.reader.is_finished() {
                 thread::sleep(HEAD_START);
             }
             let more = std::iter::from_fn(|| self.lines.try_recv().ok());

@@ -85,11 +85,10 @@ fn castling_file(word: &str) -> Option<File> {
 
 /// The ways to read `word`, starting with the one that its first letter's case suggests.
 fn readings(word: &str) -> [Option<Pattern>; 2] {
-    let lower = word.to_ascii_lowercase();
-    let plain = Pattern::parse(None, &lower);
-    let named = lower
+    let plain = Pattern::parse(None, word);
+    let named = word
         .split_at_checked(1)
-        .and_then(|(letter, rest)| Pattern::parse(Some(letter.parse().ok()?), rest));
+        .and_then(|(mut letter, rest)| Pattern::parse(Some(take_last(&mut letter)?), rest));
     // A mistaken b1c3 or B1C3 is UCI, and never a bishop's move from the first rank.
     let is_capital = word.starts_with(|c: char| c.is_ascii_uppercase());
     let is_mixed = is_capital && word.contains(|c: char| c.is_ascii_lowercase());
@@ -114,7 +113,7 @@ struct Pattern {
 }
 
 impl Pattern {
-    /// Reads the lower-case text after the letter of `piece`, from its end.
+    /// Reads the text after the letter of `piece`, from its end.
     fn parse(piece: Option<Piece>, mut text: &str) -> Option<Self> {
         let promotion = take_last::<Piece>(&mut text);
         if promotion.is_some() {
@@ -122,8 +121,8 @@ impl Pattern {
         }
         let to_rank = take_last(&mut text)?;
         let to = Square::new(take_last(&mut text)?, to_rank);
-        let captures = text.ends_with(['x', ':']);
-        text = text.strip_suffix(['x', ':', '-']).unwrap_or(text);
+        let captures = text.ends_with(['x', 'X', ':']);
+        text = text.strip_suffix(['x', 'X', ':', '-']).unwrap_or(text);
         let from_rank = take_last(&mut text);
         let mut from_file = take_last(&mut text);
         let is_uci = from_file.is_some() && from_rank.is_some();
@@ -155,10 +154,10 @@ impl Pattern {
     }
 }
 
-/// Removes the last character of `text`, where it is a `T`.
+/// Removes the last character of `text`, where it is a `T` in either case.
 fn take_last<T: TryFrom<char>>(text: &mut &str) -> Option<T> {
     let mut chars = text.chars();
-    let value = T::try_from(chars.next_back()?).ok()?;
+    let value = T::try_from(chars.next_back()?.to_ascii_lowercase()).ok()?;
     *text = chars.as_str();
     Some(value)
 }
