@@ -3,8 +3,11 @@
 #![cfg(unix)]
 
 use std::fs;
+use std::io::{Read, Write};
+use std::net::TcpStream;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -188,6 +191,29 @@ fn assert_stands_alone(binary: &Path) {
     let rows = run("compare --study study.toml --report study.html")["rows"].take();
     assert!(rows[1]["mode"] == "flat" && rows[1]["score"] == rows[0]["score"], "{rows}");
     assert!(fs::read_to_string(folder.path().join("study.html")).unwrap().contains("<svg"));
+    let page = live_page(&program).unwrap();
+    assert!(page.starts_with("HTTP/1.1 200") && page.contains("<h1>manyply</h1>"), "{page}");
+}
+
+/// The answer of a manager that `program` runs to a request for its page.
+fn live_page(program: &Path) -> std::io::Result<String> {
+    let file = program.with_file_name("url");
+    let mut manager = Command::new(program)
+        .args("manager --listen 127.0.0.1:0 --web 127.0.0.1:0 --web-address-file".split(' '))
+        .arg(&file)
+        .env_clear()
+        .stderr(Stdio::null())
+        .spawn()?;
+    (0..1200)
+        .take_while(|_| !file.exists())
+        .for_each(|_| std::thread::sleep(Duration::from_millis(50)));
+    let page = fs::read_to_string(&file).and_then(|url| {
+        let address = url.split('/').nth(2).unwrap_or_default();
+        let (mut stream, mut page) = (TcpStream::connect(address)?, String::new());
+        write!(stream, "GET / HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\n\r\n")?;
+        stream.read_to_string(&mut page).map(|_| page)
+    });
+    manager.kill().and(manager.wait()).and(page)
 }
 
 fn the_binary_installs_from_git(snapshot: &Snapshot) {
