@@ -11,8 +11,13 @@ use crate::v1;
 
 const ACTIONS: [Action; 5] =
     [Action::LookUp, Action::Expand, Action::Sweep, Action::Apply, Action::Keep];
-const KINDS: [ParcelKind; 4] =
-    [ParcelKind::Keys, ParcelKind::Ids, ParcelKind::Positions, ParcelKind::Values];
+const KINDS: [ParcelKind; 5] = [
+    ParcelKind::Keys,
+    ParcelKind::Ids,
+    ParcelKind::Positions,
+    ParcelKind::Values,
+    ParcelKind::Sent,
+];
 
 /// The number of `value` on the wire, which is its place among `all`.
 fn number<T: PartialEq>(all: &[T], value: &T) -> i32 {
@@ -88,12 +93,12 @@ impl v1::ProofResult {
     }
 }
 
-fn write_parcels(parcels: Vec<Parcel>) -> Vec<v1::Parcel> {
-    let write = |Parcel { peer, kind, chunk, words, texts }| {
-        let words = Vec::from_iter(words.into_iter().flat_map(u32::to_le_bytes)).into();
-        v1::Parcel { peer, kind: number(&KINDS, &kind), chunk, words, texts }
-    };
-    parcels.into_iter().map(write).collect()
+impl From<&Parcel> for v1::Parcel {
+    fn from(Parcel { peer, kind, chunk, words, texts }: &Parcel) -> Self {
+        let words =
+            Vec::from_iter(words.iter().map(|word| word.to_le_bytes())).into_flattened().into();
+        Self { peer: *peer, kind: number(&KINDS, kind), chunk: *chunk, words, texts: texts.clone() }
+    }
 }
 
 fn read_parcels(parcels: &[v1::Parcel]) -> Option<Vec<Parcel>> {
@@ -112,6 +117,19 @@ fn read_parcels(parcels: &[v1::Parcel]) -> Option<Vec<Parcel>> {
     parcels.iter().map(read).collect()
 }
 
+impl v1::Parcels {
+    /// Its size on the wire.
+    pub fn bytes(&self) -> usize {
+        prost::Message::encoded_len(self)
+    }
+
+    /// The parcels, each marked with its sender, unless one is malformed.
+    pub fn read(&self) -> Option<Vec<Parcel>> {
+        let mark = |parcel| Parcel { peer: self.sender, ..parcel };
+        Some(read_parcels(&self.parcels)?.into_iter().map(mark).collect())
+    }
+}
+
 impl From<Step> for v1::Step {
     fn from(
         Step { number: step, action, round, shard, shards, is_exact, ids, keys, parcels }: Step,
@@ -126,7 +144,8 @@ impl From<Step> for v1::Step {
             exact: is_exact,
             ids,
             keys,
-            parcels: write_parcels(parcels),
+            parcels: parcels.iter().map(Into::into).collect(),
+            peers: Vec::new(),
         }
     }
 }
@@ -147,7 +166,8 @@ impl From<Reply> for v1::StepReply {
     fn from(
         Reply { positions, expanded, capacity, ids, changes, is_busy, has_margins, cells, parcels }: Reply,
     ) -> Self {
-        let (cells, parcels) = (cells.into_iter().collect(), write_parcels(parcels));
+        let (cells, parcels) =
+            (cells.into_iter().collect(), parcels.iter().map(Into::into).collect());
         Self {
             positions,
             expanded,
@@ -158,6 +178,7 @@ impl From<Reply> for v1::StepReply {
             has_margins,
             cells,
             parcels,
+            early: false,
         }
     }
 }

@@ -118,6 +118,8 @@ tuning! {
     ring_radix: usize = 4,
     /// It sends once in this many seconds for each neighbour, divided by its threads.
     peer_seconds: f64 = 800e-6,
+    /// A step's parcels for one worker go through the manager if they have no more bytes than this.
+    least_parcel_bytes: usize = 2048,
     /// The bytes of entries a second that the manager takes in while workers are linked.
     manager_bytes: f64 = 4e6,
     /// The bytes of entries a second that it relays to all workers together while they are not.

@@ -87,8 +87,8 @@ pub(crate) trait Executor: Send + Sync {
     }
 
     /// The same for what comes straight from another worker.
-    fn absorb_from_peer(&self, _message: &v1::PeerMessage) -> Result<(), Contradiction> {
-        Ok(())
+    fn absorb_from_peer(&self, _message: &v1::PeerMessage) -> Result<bool, Contradiction> {
+        Ok(false)
     }
 
     /// Adds what it has for other workers to an update, and gives the time until the next.
@@ -103,6 +103,7 @@ pub(crate) trait Executor: Send + Sync {
 }
 
 /// What an executor may use of its worker.
+#[derive(Clone)]
 pub(crate) struct Surroundings {
     /// The id of its search.
     pub search: u64,

@@ -115,7 +115,7 @@ impl JobQueue {
 
     /// Acts on a message from another worker.
     pub fn receive_from_peer(self: &Arc<Self>, message: &v1::PeerMessage) {
-        self.absorb(message.search, |executor| executor.absorb_from_peer(message).map(|()| false));
+        self.absorb(message.search, |executor| executor.absorb_from_peer(message));
     }
 
     /// Called once the threads of the last workload have returned, with the message if one panicked.

@@ -19,7 +19,7 @@ pub(super) enum IoRequest {
     Start { link: usize, workload: Arc<dyn Workload> },
 }
 
-/// Past this much on its way out of a machine, the links to its peers are full.
+/// Past this much on its way out of a machine, the links to its peers take no more entries.
 const PEER_BUFFER_BYTES: u64 = 256 << 10;
 
 pub(super) struct SimulatedIo {
@@ -73,7 +73,8 @@ impl WorkerIo for SimulatedIo {
     fn send_to_peer(&self, peer: &v1::Peer, message: v1::PeerMessage) -> Delivery {
         let (link, mut clock) = (self.link, lock(&self.clock));
         let backlog = self.card_free.load(Ordering::Relaxed).saturating_sub(clock.now);
-        let is_full = backlog > PEER_BUFFER_BYTES * 1_000_000_000 / self.bandwidth;
+        let is_full = message.parcels.is_none()
+            && backlog > PEER_BUFFER_BYTES * 1_000_000_000 / self.bandwidth;
         if !is_full {
             let peer = peer.address.parse().expect("the number of a link");
             clock.horizon = clock.now;

@@ -212,10 +212,10 @@ impl<E> World<E> {
                 self.links[link].queue.receive(body);
             }
             Message::FromPeer(link, message) => {
-                let bytes = entry_bytes(&message);
+                let entries = (entry_bytes(&message) / SHARED_ENTRY_BYTES) as u64;
                 self.charge_network(
                     link,
-                    costs::message(bytes) + costs::ENTRY * (bytes / SHARED_ENTRY_BYTES) as u64,
+                    costs::message(all_bytes(&message)) + costs::ENTRY * entries,
                 );
                 self.links[link].queue.receive_from_peer(&message);
             }
@@ -243,7 +243,7 @@ impl<E> World<E> {
     /// The same from the worker of one `link` to that of another. It takes the sender's card, and
     /// may overtake an earlier one.
     fn send_to_peer(&mut self, at: u64, link: usize, peer: usize, message: v1::PeerMessage) {
-        let (bytes, delay) = (entry_bytes(&message), self.delay());
+        let (bytes, delay) = (all_bytes(&message), self.delay());
         self.charge_network(link, costs::message(bytes));
         let [from, to] = [link, peer].map(|link| &self.links[link].io);
         let start = from.card_free.load(Ordering::Relaxed).max(at) + costs::message(bytes);
@@ -333,6 +333,10 @@ impl<E> World<E> {
 
 fn entry_bytes(message: &v1::PeerMessage) -> usize {
     message.entries.values().map(|entries| entries.len()).sum()
+}
+
+fn all_bytes(message: &v1::PeerMessage) -> usize {
+    entry_bytes(message) + message.parcels.as_ref().map_or(0, v1::Parcels::bytes)
 }
 
 impl<E> Drop for World<E> {

@@ -18,6 +18,18 @@ use crate::scheduler::{
 
 /// A task's key is the number of its step, above this many bits for its shard.
 const SHARD_BITS: u32 = 16;
+/// Each shard needs a link to every other. More than so many send their parcels through the manager.
+const MOST_LINKED_SHARDS: usize = 64;
+/// A worker that lacks parcels says when they have come. In case that is missed, it is asked this often.
+const RETRY_PERIOD: Duration = Duration::from_millis(200);
+/// Parcels that have not come for this long are lost.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// A step has reached a worker before all its parcels.
+struct Early {
+    since: Duration,
+    retry: Duration,
+}
 
 pub(super) struct RetrogradeCoordinator {
     problem: v1::Problem,
@@ -25,6 +37,11 @@ pub(super) struct RetrogradeCoordinator {
     entries: SharedExchange,
     /// The worker of each shard.
     holders: Vec<WorkerId>,
+    /// The tasks of the present step that were early.
+    early: BTreeMap<TaskKey, Early>,
+    /// For each worker, the last such step whose parcels have since come.
+    ready_steps: BTreeMap<WorkerId, u64>,
+    has_lost_parcels: bool,
     is_stopped: bool,
 }
 
@@ -39,6 +56,9 @@ impl RetrogradeCoordinator {
             analysis: Analysis::new(request),
             entries,
             holders: Vec::new(),
+            early: BTreeMap::new(),
+            ready_steps: BTreeMap::new(),
+            has_lost_parcels: false,
             is_stopped: false,
         }
     }
@@ -62,6 +82,45 @@ impl RetrogradeCoordinator {
             self.holders = able;
         }
     }
+
+    fn key_of(&self, shard: usize) -> TaskKey {
+        self.analysis.number() << SHARD_BITS | shard as u64
+    }
+
+    /// Where the worker of each shard listens, unless the parcels must go through the manager.
+    fn peers(&self, context: &Context<'_>) -> Option<Vec<v1::Peer>> {
+        let peers = self.holders.iter().map(|&id| context.workers[id].peer.clone());
+        (!self.has_lost_parcels && peers.len() <= MOST_LINKED_SHARDS).then(|| peers.collect())?
+    }
+
+    /// The shards that have not replied, but for those that wait for parcels.
+    fn ready_shards(&mut self, context: &mut Context<'_>) -> Vec<usize> {
+        let number = self.analysis.number();
+        self.early.retain(|task, _| task >> SHARD_BITS == number);
+        let is_ready = |&shard: &usize| {
+            let has_parcels = self.ready_steps.get(&self.holders[shard]) == Some(&number);
+            let early = self.early.get(&self.key_of(shard));
+            let retry =
+                early.map(|early| early.retry).filter(|&retry| retry > context.now && !has_parcels);
+            retry.inspect(|&retry| context.search.dispatch_by(retry)).is_none()
+        };
+        self.analysis.awaited().filter(is_ready).collect()
+    }
+
+    /// A worker has given `task` back for want of parcels. No worker keeps what it has sent, so where they are
+    /// lost the analysis starts again.
+    fn wait_for_parcels(&mut self, context: &mut Context<'_>, task: TaskKey) {
+        let since = self.early.get(&task).map_or(context.now, |early| early.since);
+        self.early.insert(task, Early { since, retry: context.now + RETRY_PERIOD });
+        if context.now - since >= PATIENCE {
+            let notice = "a link between two workers has lost positions of the retrograde analysis, so it \
+                          starts again through the manager";
+            context.tell(Event::Notice(notice.to_owned()));
+            context.drop_tasks();
+            self.has_lost_parcels = true;
+            self.analysis.restart(self.holders.len());
+        }
+    }
 }
 
 impl Coordinator for RetrogradeCoordinator {
@@ -73,12 +132,10 @@ impl Coordinator for RetrogradeCoordinator {
 
     fn wanted(&mut self, context: &mut Context<'_>) -> Result<Option<Wanted>, Rejection> {
         self.choose_holders(context);
+        let shards = self.ready_shards(context);
         let jobs = BTreeMap::from_iter(context.search.leases.held_tasks());
         let task = |shard: usize| {
-            let (key, placement) = (
-                self.analysis.number() << SHARD_BITS | shard as u64,
-                Placement::Only(self.holders[shard]),
-            );
+            let (key, placement) = (self.key_of(shard), Placement::Only(self.holders[shard]));
             Task {
                 key,
                 depth: 0,
@@ -88,7 +145,7 @@ impl Coordinator for RetrogradeCoordinator {
                 job: jobs.get(&key).copied(),
             }
         };
-        let tasks = self.analysis.awaited().map(task).collect();
+        let tasks = shards.into_iter().map(task).collect();
         Ok((!self.is_over()).then_some(Wanted { tasks, ..Wanted::default() }))
     }
 
@@ -96,8 +153,10 @@ impl Coordinator for RetrogradeCoordinator {
         Place { path: Vec::new(), depth: 0 }
     }
 
-    fn job(&mut self, _context: &mut Context<'_>, task: TaskKey, _worker: WorkerId) -> v1::Job {
-        let step = Some(Box::new(self.analysis.step(shard_of(task)).into()));
+    fn job(&mut self, context: &mut Context<'_>, task: TaskKey, _worker: WorkerId) -> v1::Job {
+        let step = self.analysis.step(shard_of(task));
+        let peers = step.is_first().then(|| self.peers(context)).flatten().unwrap_or_default();
+        let step = Some(Box::new(v1::Step { peers, ..step.into() }));
         v1::Job { problem: Some(self.problem.clone()), step, ..v1::Job::default() }
     }
 
@@ -114,6 +173,10 @@ impl Coordinator for RetrogradeCoordinator {
         let is_current =
             |task: &TaskKey| task >> SHARD_BITS == self.analysis.number() && result.has_answer();
         let Some(task) = lease.key().filter(is_current) else { return Ok(()) };
+        if result.reply.as_ref().is_some_and(|reply| reply.early) {
+            self.wait_for_parcels(context, task);
+            return Ok(());
+        }
         let reply = result
             .reply
             .as_deref()
@@ -152,6 +215,7 @@ impl Coordinator for RetrogradeCoordinator {
     }
 
     fn forget(&mut self, worker: WorkerId) {
+        self.ready_steps.remove(&worker);
         lock(&self.entries).forget(worker);
     }
 
@@ -167,6 +231,10 @@ impl Coordinator for RetrogradeCoordinator {
         worker: WorkerId,
         update: v1::Update,
     ) -> Result<(), Rejection> {
+        if update.ready_step > 0 {
+            self.ready_steps.insert(worker, update.ready_step);
+            context.search.dispatch_by(context.now);
+        }
         lock(&self.entries).receive(context, worker, update);
         Ok(())
     }

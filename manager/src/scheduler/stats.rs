@@ -77,7 +77,7 @@ impl StatsCollector {
 
     /// Notes what a worker says that it has sent to others.
     pub fn count_peer_messages(&mut self, sent: v1::Traffic) {
-        let traffic = self.traffic.entry("entries between workers").or_default();
+        let traffic = self.traffic.entry("between workers").or_default();
         traffic.messages = traffic.messages.saturating_add(sent.messages);
         traffic.bytes = traffic.bytes.saturating_add(sent.bytes);
     }

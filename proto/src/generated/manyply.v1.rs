@@ -56,6 +56,21 @@ pub struct WorkerStats {
     #[prost(uint64, tag = "4")]
     pub peak_memory_bytes: u64,
 }
+/// A worker's end of the links between workers. A link is a TCP connection, under TLS 1.3 where there
+/// is a public key. The dialler sends the secret, and the listener answers with one byte. The dialler
+/// then sends PeerMessages of at most 256 KiB, each after its length in four bytes, big-endian.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Peer {
+    /// An IP address and a port.
+    #[prost(string, tag = "1")]
+    pub address: ::prost::alloc::string::String,
+    /// 16 random bytes, which only workers that the manager has admitted can know.
+    #[prost(bytes = "bytes", tag = "2")]
+    pub secret: ::prost::bytes::Bytes,
+    /// The listener's raw public key (RFC 7250), where it reaches its manager over TLS.
+    #[prost(bytes = "bytes", tag = "3")]
+    pub public_key: ::prost::bytes::Bytes,
+}
 /// What a search must find out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
 #[repr(i32)]
@@ -1619,8 +1634,11 @@ pub struct Step {
     pub keys: ::prost::bytes::Bytes,
     #[prost(message, repeated, tag = "9")]
     pub parcels: ::prost::alloc::vec::Vec<Parcel>,
+    /// Where an analysis starts, the worker of each shard. With none, all parcels go through the manager.
+    #[prost(message, repeated, tag = "10")]
+    pub peers: ::prost::alloc::vec::Vec<Peer>,
 }
-/// A message from one shard to another, which the manager passes on with the next step.
+/// What one shard has for another's next step. It goes over their link, or else through the manager.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct Parcel {
     /// In a reply, the shard that it is for. In a step, the one that it came from.
@@ -1636,6 +1654,20 @@ pub struct Parcel {
     pub words: ::prost::bytes::Bytes,
     #[prost(string, tag = "5")]
     pub texts: ::prost::alloc::string::String,
+}
+/// Parcels on a link between two workers.
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Parcels {
+    /// The step that has made them, and the shard that they come from.
+    #[prost(uint64, tag = "1")]
+    pub step: u64,
+    #[prost(uint32, tag = "2")]
+    pub sender: u32,
+    /// It counts the sender's messages to this worker in that step, from 0.
+    #[prost(uint32, tag = "3")]
+    pub number: u32,
+    #[prost(message, repeated, tag = "4")]
+    pub parcels: ::prost::alloc::vec::Vec<Parcel>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct StepReply {
@@ -1664,6 +1696,9 @@ pub struct StepReply {
     pub cells: ::prost::alloc::collections::BTreeMap<u32, u32>,
     #[prost(message, repeated, tag = "9")]
     pub parcels: ::prost::alloc::vec::Vec<Parcel>,
+    /// The step is not done, since some of its parcels have not come. An Update says when they have.
+    #[prost(bool, tag = "10")]
+    pub early: bool,
 }
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
 #[repr(i32)]
@@ -1714,8 +1749,10 @@ pub enum ParcelKind {
     Ids = 1,
     /// The positions that were new: a word with the number of each, and its text on a line.
     Positions = 2,
-    /// For every other shard: a word with a position's number, and one with its new cell.
+    /// A word with a position's number, and one with its new cell.
     Values = 3,
+    /// Nothing. The receiver has been sent as many Parcels messages as `chunk` says.
+    Sent = 4,
 }
 impl ParcelKind {
     /// String value of the enum field names used in the ProtoBuf definition.
@@ -1728,6 +1765,7 @@ impl ParcelKind {
             Self::Ids => "PARCEL_KIND_IDS",
             Self::Positions => "PARCEL_KIND_POSITIONS",
             Self::Values => "PARCEL_KIND_VALUES",
+            Self::Sent => "PARCEL_KIND_SENT",
         }
     }
     /// Creates an enum from field names used in the ProtoBuf definition.
@@ -1737,6 +1775,7 @@ impl ParcelKind {
             "PARCEL_KIND_IDS" => Some(Self::Ids),
             "PARCEL_KIND_POSITIONS" => Some(Self::Positions),
             "PARCEL_KIND_VALUES" => Some(Self::Values),
+            "PARCEL_KIND_SENT" => Some(Self::Sent),
             _ => None,
         }
     }
@@ -1830,21 +1869,6 @@ pub struct Hello {
     #[prost(uint64, tag = "11")]
     pub peak_memory: u64,
 }
-/// A worker's end of the links between workers. A link is a TCP connection, under TLS 1.3 where there
-/// is a public key. The dialler sends the secret, and the listener answers with one byte. The dialler
-/// then sends PeerMessages of at most 256 KiB, each after its length in four bytes, big-endian.
-#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
-pub struct Peer {
-    /// An IP address and a port.
-    #[prost(string, tag = "1")]
-    pub address: ::prost::alloc::string::String,
-    /// 16 random bytes, which only workers that the manager has admitted can know.
-    #[prost(bytes = "bytes", tag = "2")]
-    pub secret: ::prost::bytes::Bytes,
-    /// The listener's raw public key (RFC 7250), where it reaches its manager over TLS.
-    #[prost(bytes = "bytes", tag = "3")]
-    pub public_key: ::prost::bytes::Bytes,
-}
 /// A worker's place in the ring of a search's workers.
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Ring {
@@ -1861,6 +1885,8 @@ pub struct PeerMessage {
     /// Table entries, by how many workers after the receiver it must pass them on to.
     #[prost(btree_map = "uint32, bytes", tag = "2")]
     pub entries: ::prost::alloc::collections::BTreeMap<u32, ::prost::bytes::Bytes>,
+    #[prost(message, optional, tag = "3")]
+    pub parcels: ::core::option::Option<Parcels>,
 }
 /// What all the jobs of one search share.
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -2065,6 +2091,9 @@ pub struct Update {
     /// The most bytes of memory that it has held, about once a second. Otherwise it is 0.
     #[prost(uint64, tag = "9")]
     pub peak_memory: u64,
+    /// A step of retrograde analysis that was early, and now has all its parcels. Otherwise it is 0.
+    #[prost(uint64, tag = "10")]
+    pub ready_step: u64,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct JobResult {

@@ -5,7 +5,7 @@ use manyply_common::{Interval, Method, Progress, Score};
 
 use super::cells::Cell;
 use super::lookup::Lookup;
-use super::step::{Action, Parcel, ParcelKind, Reply, Step};
+use super::step::{Action, Parcel, Reply, Step};
 use crate::game::AnyPosition;
 use crate::request::{Goal, Request};
 use crate::solve::Findings;
@@ -181,11 +181,7 @@ impl Analysis {
         for (sender, reply) in replies.iter_mut().enumerate() {
             for mut parcel in reply.parcels.drain(..) {
                 let receiver = std::mem::replace(&mut parcel.peer, sender as u32) as usize;
-                if parcel.kind == ParcelKind::Values {
-                    let others =
-                        self.inboxes.iter_mut().enumerate().filter(|&(shard, _)| shard != sender);
-                    others.for_each(|(_, inbox)| inbox.push(parcel.clone()));
-                } else if let Some(inbox) = self.inboxes.get_mut(receiver) {
+                if let Some(inbox) = self.inboxes.get_mut(receiver) {
                     inbox.push(parcel);
                 }
             }

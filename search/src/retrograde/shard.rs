@@ -21,6 +21,8 @@ const MOVES_PER_THREAD: u64 = 60_000;
 const TASKS_PER_THREAD: u64 = 16;
 /// What one shard sends in a step stays within this many bytes, even if every move finds a new position.
 const STEP_BYTES: u64 = 16 << 20;
+/// The words of one parcel of values, which is one task for its receiver.
+const VALUE_WORDS: usize = 8 << 10;
 /// The blocks of one task of a sweep.
 const SWEPT_BLOCKS: usize = 16;
 
@@ -102,6 +104,7 @@ impl Shard {
                 ParcelKind::Ids => answers.entry(parcel.chunk).or_default().push(parcel),
                 ParcelKind::Positions => tasks.push(Task::ReceivePositions(parcel)),
                 ParcelKind::Values => tasks.push(Task::Apply(parcel.words)),
+                ParcelKind::Sent => {}
             }
         }
         tasks.extend(answers.into_values().map(Task::ReceiveIds));
@@ -217,17 +220,17 @@ impl Shard {
                 changes.iter().for_each(|changes| unsent.extend(changes));
             }
         }
-        if !unsent.is_empty() {
-            let words = unsent.split_off(
-                unsent.len().saturating_sub((STEP_BYTES / 8 / self.shards * 2) as usize),
-            );
-            reply.parcels.push(Parcel {
-                peer: 0,
-                kind: ParcelKind::Values,
-                chunk: 0,
-                words,
-                texts: String::new(),
-            });
+        let sendable = (STEP_BYTES / 8 / self.shards * 2) as usize;
+        for words in unsent.split_off(unsent.len().saturating_sub(sendable)).chunks(VALUE_WORDS) {
+            reply.parcels.extend((0..step.shards).filter(|&peer| peer != step.shard).map(|peer| {
+                Parcel {
+                    peer,
+                    kind: ParcelKind::Values,
+                    chunk: 0,
+                    words: words.to_vec(),
+                    texts: String::new(),
+                }
+            }));
         }
         let cell = |(place, &key): (usize, &u128)| {
             Some((place as u32, graph.cells.get(self.listing.index.find(shorten(key))?).0))

@@ -24,8 +24,10 @@ pub enum ParcelKind {
     Ids,
     /// The positions that were new: a word with the number of each, and its text on a line.
     Positions,
-    /// For every other shard: a word with a position's number, and one with its new value.
+    /// A word with a position's number, and one with its new value.
     Values,
+    /// Nothing. It stands for parcels that have taken a shorter way, in as many messages as `chunk` says.
+    Sent,
 }
 
 /// A message from one shard to another, which the root passes on with the next step.
@@ -41,6 +43,19 @@ pub struct Parcel {
     pub words: Vec<u32>,
     /// The same.
     pub texts: String,
+}
+
+impl Parcel {
+    /// The one that stands for so many `messages` to `peer`.
+    pub fn sent(peer: u32, messages: u32) -> Self {
+        Self {
+            peer,
+            kind: ParcelKind::Sent,
+            chunk: messages,
+            words: Vec::new(),
+            texts: String::new(),
+        }
+    }
 }
 
 /// One step for one shard.
@@ -64,6 +79,13 @@ pub struct Step {
     pub keys: Vec<u128>,
     /// What other shards have sent.
     pub parcels: Vec<Parcel>,
+}
+
+impl Step {
+    /// Whether an analysis starts with it.
+    pub fn is_first(&self) -> bool {
+        self.action == Action::Expand && self.round == 0
+    }
 }
 
 /// A shard's answer to a step.

@@ -17,6 +17,12 @@ pub trait StepSource: Send + Sync {
     /// The next step. None is asked for before the last has its reply.
     fn take(&self, group: &ThreadGroup) -> Option<Step>;
 
+    /// It may send these `parcels` of the present step ahead of the reply. Returns those that the reply must
+    /// hold. Any thread may call it, and one call `is_last` in each step.
+    fn forward(&self, parcels: Vec<Parcel>, _is_last: bool) -> Vec<Parcel> {
+        parcels
+    }
+
     /// Called once for each step taken, unless the group is closed first.
     fn finish(&self, group: &ThreadGroup, reply: Result<Reply, InputError>);
 
@@ -75,7 +81,7 @@ impl ShardHolder {
                 // An analysis that has been given up is of no more use.
                 state.shard = None;
                 return Ok(Vec::new());
-            } else if step.action == Action::Expand && step.round == 0 {
+            } else if step.is_first() {
                 state.shard = None;
                 state.shard = Some(Arc::new(Shard::new(&self.root, &self.repetitions, &step)?));
             }
@@ -97,6 +103,7 @@ impl ShardHolder {
         &self,
         state: &mut State,
         Open { step, parcels, .. }: Open,
+        source: &dyn StepSource,
     ) -> Result<Reply, InputError> {
         let mut parcels = parcels?;
         if let Some((_, reply)) = state.last.as_ref().filter(|(number, _)| *number == step.number) {
@@ -122,7 +129,8 @@ impl ShardHolder {
                 .into_iter()
                 .for_each(|tablebase| self.tablebases.keep(&game, &self.table, tablebase));
         }
-        reply.parcels.append(&mut parcels);
+        parcels.extend(source.forward(std::mem::take(&mut reply.parcels), true));
+        reply.parcels = parcels;
         state.last = Some((step.number, reply.clone()));
         Ok(reply)
     }
@@ -156,7 +164,9 @@ impl Analyser {
         }
         while !self.group.is_closed() {
             match state.open.take_if(|open| open.unfinished == 0) {
-                Some(open) => self.source.finish(&self.group, self.holder.close(state, open)),
+                Some(open) => {
+                    self.source.finish(&self.group, self.holder.close(state, open, &*self.source))
+                }
                 None if state.open.is_some() => {
                     let open = state.open.as_mut()?;
                     return Some((open.waiting.pop()?, state.shard.clone()?, open.step.round));
@@ -194,7 +204,11 @@ impl Workload for Analyser {
             context.host().charge(Charge::Lookups(seen));
             context.publish_nodes();
             self.source.count(&self.group, nodes);
-            done = Some(result);
+            done =
+                Some(result.map(|done| Done {
+                    parcels: self.source.forward(done.parcels, false),
+                    ..done
+                }));
         }
         context.finish()
     }

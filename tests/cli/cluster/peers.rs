@@ -1,4 +1,4 @@
-//! The links on which workers send each other table entries.
+//! The links on which workers send each other table entries and parcels.
 
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
@@ -6,7 +6,7 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use manyply_proto::v1::from_worker::Body;
 use manyply_proto::v1::{self, to_worker};
 use manyply_proto::{PeerIdentity, connect_to_peer};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::rig::{Port, Process, SMALL, assert_every_depth_exact, patiently, sequential};
 use super::tls::Certificates;
@@ -14,16 +14,20 @@ use super::wire::{MockWorker, block_on, hello};
 use crate::support::{answer, assert_fields};
 
 const SEARCH: &str = "connect4 --position 4453";
-const BETWEEN_WORKERS: &str = "entries between workers";
+const BETWEEN_WORKERS: &str = "between workers";
 
-/// The messages that all `workers` of the manager at `port` send each other in one search, whose
-/// answer `compare` has checked.
+/// The traffic of all `workers` of the manager at `port` in one `search`, whose answer `compare` has checked.
+fn traffic(port: &Port, workers: usize, search: &str) -> Value {
+    let found =
+        answer(&port.client(&format!("compare {search} --runs 1 --hash 1MiB --workers {workers}")));
+    let row = found["rows"].as_array().unwrap().iter().find(|row| row["workers"] == workers);
+    row.unwrap()["traffic"].clone()
+}
+
+/// The messages that they send each other in a search by alpha-beta.
 fn messages_between(port: &Port, workers: usize, options: &str) -> u64 {
-    let compare = format!("compare {SEARCH} --depth 17 --runs 1 --hash 1MiB --workers {workers}");
-    let found = answer(&port.client(&format!("{compare} {options}")));
-    let row =
-        found["rows"].as_array().unwrap().iter().find(|row| row["workers"] == workers).unwrap();
-    row["traffic"][BETWEEN_WORKERS]["messages"].as_u64().unwrap_or(0)
+    let traffic = traffic(port, workers, &format!("{SEARCH} --depth 17 {options}"));
+    traffic[BETWEEN_WORKERS]["messages"].as_u64().unwrap_or(0)
 }
 
 /// Where a worker has said that it listens.
@@ -62,6 +66,20 @@ fn workers_send_entries_to_each_other_with_and_without_tls() {
 }
 
 #[test]
+fn the_positions_of_a_retrograde_analysis_go_round_the_manager() {
+    let port = Port::reserve();
+    let _cluster = port.cluster(3);
+    // On a busy machine, much of it may be over before its workers are linked.
+    let is_direct = || {
+        let traffic = traffic(&port, 3, "connect4:4x4 --solve --method retrograde");
+        let bytes = |kind: &str| traffic[kind]["bytes"].as_u64().unwrap_or(0);
+        assert!(bytes("result") > 0, "{traffic}");
+        (bytes(BETWEEN_WORKERS) > 4 * bytes("result")).then_some(())
+    };
+    assert!(patiently(is_direct).is_some());
+}
+
+#[test]
 fn a_worker_that_cannot_listen_still_works() {
     let (port, taken) = (Port::reserve(), TcpListener::bind("127.0.0.1:0").unwrap());
     let (manager, _others) = port.cluster(2);
@@ -96,7 +114,7 @@ fn a_worker_lets_in_only_one_that_has_its_secret_and_checks_what_that_sends() {
         let ring =
             |body| if let to_worker::Body::Entries(entries) = body { entries.ring } else { None };
         let secret = mock.next(ring).await.unwrap().neighbours[&1].secret.clone();
-        workers[0].await_log("table entries go through the manager", 1);
+        workers[0].await_log("cannot reach another worker", 1);
         (client, secret)
     });
     // The last is a message whose entries for span 1 are a single byte.

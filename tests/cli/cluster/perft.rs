@@ -111,11 +111,7 @@ fn a_worker_on_levels_leaves_the_others_sharing_entries() {
     let (_, trace) = traced(&port.client("search connect4 --depth 20"));
     // More than a window of entries is sent only if the threshold for sharing stays low.
     let bytes = |kind: &str| trace["metadata"]["traffic"][kind]["bytes"].as_u64().unwrap_or(0);
-    assert!(
-        bytes("entries") + bytes("entries between workers") > 512 << 10,
-        "{}",
-        trace["metadata"]
-    );
+    assert!(bytes("entries") + bytes("between workers") > 512 << 10, "{}", trace["metadata"]);
 }
 
 /// A worker with these `options` gives exact answers alone, and then beside an ordinary one.

@@ -25,6 +25,7 @@ pub(super) struct TurnsExecutor {
     current: AtomicUsize,
     table: Arc<Table>,
     exchange: Arc<Exchange>,
+    retrograde: Arc<RetrogradeExecutor>,
 }
 
 impl TurnsExecutor {
@@ -39,13 +40,14 @@ impl TurnsExecutor {
         if is_journalled {
             storage.outbox.collect_bookmarks();
         }
-        let exchange = Arc::new(Exchange::new(around, Arc::clone(&storage.outbox)));
+        let exchange = Arc::new(Exchange::new(around.clone(), Arc::clone(&storage.outbox)));
         let holder = ShardHolder::new(
             &problem.root,
             problem.repetitions.clone(),
             table,
             Arc::clone(tablebases),
         );
+        let retrograde = Arc::new(RetrogradeExecutor::new(holder, &problem.tuning, around));
         let methods: [Arc<dyn Executor>; 3] = [
             Arc::new(AlphaBetaExecutor::new(
                 Arc::clone(&problem),
@@ -54,9 +56,15 @@ impl TurnsExecutor {
                 Arc::clone(&exchange),
             )),
             Arc::new(ProofExecutor::new(problem, storage, Arc::clone(&exchange))),
-            Arc::new(RetrogradeExecutor(holder)),
+            retrograde.clone(),
         ];
-        Self { methods, current: AtomicUsize::new(0), table: Arc::clone(table), exchange }
+        Self {
+            methods,
+            current: AtomicUsize::new(0),
+            table: Arc::clone(table),
+            exchange,
+            retrograde,
+        }
     }
 
     fn current(&self) -> &Arc<dyn Executor> {
@@ -91,13 +99,14 @@ impl Executor for TurnsExecutor {
         Ok(self.exchange.receive(entries))
     }
 
-    fn absorb_from_peer(&self, message: &v1::PeerMessage) -> Result<(), Contradiction> {
+    fn absorb_from_peer(&self, message: &v1::PeerMessage) -> Result<bool, Contradiction> {
         self.exchange.pass_on(message);
-        Ok(message.entries.values().try_for_each(|entries| self.table.absorb(entries))?)
+        message.entries.values().try_for_each(|entries| self.table.absorb(entries))?;
+        self.retrograde.absorb_from_peer(message)
     }
 
     fn fill_update(&self, update: &mut v1::Update) -> Duration {
-        self.exchange.fill_update(update)
+        self.exchange.fill_update(update).min(self.retrograde.fill_update(update))
     }
 
     fn contradiction(&self) -> Option<String> {

@@ -65,7 +65,8 @@ impl Broadcast {
                 let entries = BTreeMap::from_iter(
                     stretches.into_iter().map(|(span, entries)| (span, entries.into())),
                 );
-                (!entries.is_empty()).then_some((peer, v1::PeerMessage { search, entries }))
+                (!entries.is_empty())
+                    .then_some((peer, v1::PeerMessage { search, entries, parcels: None }))
             });
         messages.collect()
     }

@@ -22,10 +22,12 @@ use crate::io::Delivery;
 
 /// The most links that are kept. A worker of the largest ring needs fewer than twenty.
 const MOST_LINKS: usize = 64;
-/// A link is full once this many messages wait behind this many bytes in the system's buffer.
+/// For entries, a link is full once this many messages wait behind this many bytes in the system's buffer.
 /// Entries that come late are of little use, and hold up the manager's messages on the same wire.
 const WAITING_MESSAGES: usize = 4;
 const BUFFER_BYTES: u32 = 128 << 10;
+/// Parcels are never too late, so there is room for all those of two steps.
+const WAITING_PARCELS: usize = 1024;
 /// A link that is down is dialled no more often than this, and only while it is wanted.
 const REDIAL_PERIOD: Duration = Duration::from_secs(2);
 
@@ -72,7 +74,7 @@ impl Links {
             let oldest = links.values().map(|link| link.used).min();
             links.retain(|_, link| Some(link.used) != oldest);
         }
-        let ((messages, waiting), was_admitted) = (channel(WAITING_MESSAGES), Arc::default());
+        let ((messages, waiting), was_admitted) = (channel(WAITING_PARCELS), Arc::default());
         let link =
             Link { messages, was_admitted: Arc::clone(&was_admitted), dialled: now, used: now };
         links.insert(peer.secret.clone(), link);
@@ -89,7 +91,7 @@ impl Links {
                 }
                 Err(error) if is_new => tracing::warn!(
                     peer = peer.address, %error,
-                    "cannot reach another worker, so table entries go through the manager"
+                    "cannot reach another worker, so what is for it goes through the manager"
                 ),
                 Err(_) => {}
             }
@@ -100,14 +102,18 @@ impl Links {
     /// See [`WorkerIo::send_to_peer`](crate::WorkerIo::send_to_peer).
     pub fn send(&self, peer: &v1::Peer, message: v1::PeerMessage) -> Delivery {
         let links = lock(&self.by_secret);
-        let sent = links
-            .get(&peer.secret)
-            .filter(|link| link.is_up())
-            .map(|link| link.messages.try_send(message));
-        match sent {
-            Some(Ok(())) => Delivery::Queued,
-            Some(Err(TrySendError::Full(_))) => Delivery::LinkFull,
-            Some(Err(TrySendError::Closed(_))) | None => Delivery::LinkDown,
+        let Some(link) = links.get(&peer.secret).filter(|link| link.is_up()) else {
+            return Delivery::LinkDown;
+        };
+        if message.parcels.is_none()
+            && WAITING_PARCELS - link.messages.capacity() >= WAITING_MESSAGES
+        {
+            return Delivery::LinkFull;
+        }
+        match link.messages.try_send(message) {
+            Ok(()) => Delivery::Queued,
+            Err(TrySendError::Full(_)) => Delivery::LinkFull,
+            Err(TrySendError::Closed(_)) => Delivery::LinkDown,
         }
     }
 }

@@ -51,6 +51,8 @@ fn any_search(random: &mut Seeded) -> (&'static Case, Request) {
         if !matches!(options.method, Method::AlphaBeta | Method::Deepening) {
             (options.all_moves, options.grain) =
                 (random.below(8) == 0, pick(random, &[0.003, 0.05]));
+            // These games are so small that their parcels would otherwise all go through the manager.
+            options.tuning.least_parcel_bytes = pick(random, &[0, 100]);
             return (case, request);
         }
     }
@@ -392,4 +394,20 @@ fn entries_go_through_the_manager_only_while_a_worker_is_cut_off_from_the_others
     });
     assert!(linked.0.min(healed.0) > 10 * apart.0, "{linked:?}, {healed:?} and {apart:?}");
     assert_eq!([linked.1, healed.1, apart.1], [false, false, true]);
+}
+
+#[test]
+fn parcels_go_straight_to_their_workers_and_their_loss_costs_only_time() {
+    let case = CASES.iter().find(|case| case.record.game().name() == "connect4:4x4").unwrap();
+    for loss_rate in [0, 1] {
+        let mut request = case.request().method(Method::Retrograde);
+        request.options.tuning.least_parcel_bytes = 0;
+        let mut run = faultless_run(3, vec![(case, request)]);
+        run.plan.peer_loss_rate = loss_rate;
+        finish(&mut run);
+        let has_started_again =
+            run.clients[0].notices.iter().any(|notice| notice.contains("has lost"));
+        let has_sent = run.plan.struck.contains_key("message between workers");
+        assert_eq!((has_sent, has_started_again), (loss_rate == 0, loss_rate == 1));
+    }
 }
