@@ -175,7 +175,7 @@ impl Dispatcher<'_, '_> {
             }
             if round == 0 {
                 starved += free.len();
-                self.reclaim(free.len());
+                self.reclaim(&free);
             }
             if waiting.is_empty() || open.is_empty() {
                 break;
@@ -203,11 +203,15 @@ impl Dispatcher<'_, '_> {
         Some(waiting.remove(found))
     }
 
-    /// Calls back up to `count` jobs that wait behind a long one, for the workers that are idle.
-    fn reclaim(&mut self, mut count: usize) {
+    /// For each worker that is `idle`, calls back a job that waits behind a long one. One that is too deep for them
+    /// stays, since it would only go back to where it was.
+    fn reclaim(&mut self, idle: &[WorkerId]) {
         let context = &mut *self.context;
-        let patience = context.search.pace.least_time();
-        let is_queued = |lease: &Lease| count > 0 && lease.begun.is_none() && lease.may_move();
+        let (patience, mut count) = (context.search.pace.least_time(), idle.len());
+        let deepest = idle.iter().map(|&id| context.search.eligible.depth_limit(id)).max();
+        let is_queued = |lease: &Lease| {
+            lease.begun.is_none() && lease.may_move() && Some(lease.place.depth) <= deepest
+        };
         for job in ids(context.search.leases.held().filter(|(_, lease)| is_queued(lease))) {
             let lease = &context.search.leases.by_job[&job];
             let due = lease.sent + patience;

@@ -149,6 +149,12 @@ fn a_few_seeds_end_with_the_oracles_answer() {
 
 #[test]
 #[ignore = "slow"]
+fn jobs_are_not_called_back_for_ever_for_idle_workers_that_cannot_take_them() {
+    run_seeds(52_639..52_640);
+}
+
+#[test]
+#[ignore = "slow"]
 fn every_seed_ends_with_the_oracles_answer() {
     let text = std::env::var("MANYPLY_SEEDS").unwrap_or_else(|_| "0..1000".to_owned());
     let range =

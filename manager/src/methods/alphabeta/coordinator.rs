@@ -247,12 +247,15 @@ impl Coordinator for AlphaBetaCoordinator {
         if result.nodes > 0 {
             self.tree.charge(node, lease.worker, result.nodes)?;
         }
+        // A slow worker may not have begun a job that is overdue. Left whole, it would be called back for ever.
+        let has_had_time =
+            result.nodes > 0 || (lease.state == LeaseState::Dividing && lease.begun.is_some());
         if result.has_answer() {
             let bounds = result.bounds.and_then(v1::Bounds::read);
             let bounds = bounds.ok_or(Rejection::Impossible("it sent an impossible score"))?;
             self.tree.record(node, bounds, indices(&result.line))?;
         } else if lease.state != LeaseState::Cancelled
-            && result.nodes > 0
+            && has_had_time
             && self.partition == Partition::Tree
         {
             self.tree.divide(node, indices(&result.line), result.line_nodes);
