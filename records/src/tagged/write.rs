@@ -115,7 +115,10 @@ pub(crate) fn insertions(
         if let Some(start) = place.unnumbered_start.filter(|_| is_chess && last_end.is_some()) {
             insertions.push((start, format!("\n{} ", move_number(ply))));
         } else if let Some(end) = last_end.filter(|&end| {
-            place.unnumbered_start.is_none() && matches!(bytes[end..], [b' ', b'0'..=b'9', ..])
+            // At the start of a line, a wrong move number 1 would begin another game.
+            let is_first = bytes[end..].starts_with(b" 1.") && !bytes[end..].starts_with(b" 1..");
+            let has_number = matches!(bytes[end..], [b' ', b'0'..=b'9', ..]);
+            place.unnumbered_start.is_none() && has_number && !is_first
         }) {
             insertions.push((end + 1, "\n".to_owned()));
         }
