@@ -29,7 +29,7 @@ fn notes_go_between_what_a_record_has() {
 
 #[test]
 fn notes_do_not_cut_a_wrongly_numbered_game_in_two() {
-    let noted = with_notes("checkers", b"1. 9-14 22-18 1. 5-9 *");
+    let noted = with_notes("checkers", b"[Event \"x\"]\n1. 9-14 22-18 1. 5-9 *");
     let plies = stream("checkers", &noted[..], Settings::default())
         .map(|entry| entry.unwrap().main_line.unwrap().moves.len());
     assert_eq!(Vec::from_iter(plies), [3]);
