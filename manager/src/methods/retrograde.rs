@@ -27,7 +27,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 
 /// A step has reached a worker before all its parcels.
 struct Early {
+    /// When the worker first gave the step back.
     since: Duration,
+    /// When it gets the step again, unless it says sooner that it has the parcels.
     retry: Duration,
 }
 
@@ -89,22 +91,27 @@ impl RetrogradeCoordinator {
 
     /// Where the worker of each shard listens, unless the parcels must go through the manager.
     fn peers(&self, context: &Context<'_>) -> Option<Vec<v1::Peer>> {
-        let peers = self.holders.iter().map(|&id| context.workers[id].peer.clone());
-        (!self.has_lost_parcels && peers.len() <= MOST_LINKED_SHARDS).then(|| peers.collect())?
+        if self.has_lost_parcels || self.holders.len() > MOST_LINKED_SHARDS {
+            return None;
+        }
+        self.holders.iter().map(|&id| context.workers[id].peer.clone()).collect()
     }
 
     /// The shards that have not replied, but for those that wait for parcels.
     fn ready_shards(&mut self, context: &mut Context<'_>) -> Vec<usize> {
         let number = self.analysis.number();
         self.early.retain(|task, _| task >> SHARD_BITS == number);
-        let is_ready = |&shard: &usize| {
+        let mut ready = Vec::new();
+        for shard in self.analysis.awaited() {
             let has_parcels = self.ready_steps.get(&self.holders[shard]) == Some(&number);
-            let early = self.early.get(&self.key_of(shard));
-            let retry =
-                early.map(|early| early.retry).filter(|&retry| retry > context.now && !has_parcels);
-            retry.inspect(|&retry| context.search.dispatch_by(retry)).is_none()
-        };
-        self.analysis.awaited().filter(is_ready).collect()
+            match self.early.get(&self.key_of(shard)) {
+                Some(early) if !has_parcels && early.retry > context.now => {
+                    context.search.dispatch_by(early.retry)
+                }
+                _ => ready.push(shard),
+            }
+        }
+        ready
     }
 
     /// A worker has given `task` back for want of parcels. No worker keeps what it has sent, so where they are

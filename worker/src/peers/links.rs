@@ -26,7 +26,7 @@ const MOST_LINKS: usize = 64;
 /// Entries that come late are of little use, and hold up the manager's messages on the same wire.
 const WAITING_MESSAGES: usize = 4;
 const BUFFER_BYTES: u32 = 128 << 10;
-/// Parcels are never too late, so there is room for all those of two steps.
+/// A parcel is needed however late it comes, so a link has room for all the parcels of two steps.
 const WAITING_PARCELS: usize = 1024;
 /// A link that is down is dialled no more often than this, and only while it is wanted.
 const REDIAL_PERIOD: Duration = Duration::from_secs(2);
