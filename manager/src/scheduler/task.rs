@@ -65,7 +65,7 @@ pub(crate) struct Division {
 
 /// All that a coordinator wants now.
 pub(crate) struct Wanted {
-    /// The least speculative come first. A job whose task is not here is cancelled.
+    /// Of those with no job, the least speculative come first. A job whose task is not here is cancelled.
     pub tasks: Vec<Task>,
     /// It is `None` where tasks cannot be divided.
     pub division: Option<Division>,

@@ -11,7 +11,7 @@ use manyply_search::checkpoint::Checkpoint;
 use manyply_search::{Request, Table};
 
 use super::sizing::Sizing;
-use super::tree::{Expansion, LeafQuery, NodeId, Tree, WalkLimits, walk};
+use super::tree::{Expansion, LeafLimits, LeafQuery, NodeId, Tree};
 use crate::methods::entries::SharedExchange;
 use crate::scheduler::{
     Context, Coordinator, Division, JobId, Lease, LeaseState, Place, Placement, Rejection, Task,
@@ -89,13 +89,13 @@ impl AlphaBetaCoordinator {
         }
     }
 
-    fn walk_limits<'a>(&self, context: &'a Context<'a>) -> WalkLimits<'a> {
+    fn leaf_limits<'a>(&self, context: &'a Context<'a>) -> LeafLimits<'a> {
         let (search, members, threads) =
             (&*context.search, self.workers(context), context.least_threads());
         let free =
             members.iter().filter(|&&id| self.has_capacity(context, &context.workers[id])).count();
         let deepest = members.iter().map(|&id| search.eligible.depth_limit(id)).max();
-        WalkLimits {
+        LeafLimits {
             context,
             held: search.leases.held_tasks().map(|(task, job)| (NodeId::of(task), job)).collect(),
             room: match self.partition {
@@ -155,7 +155,7 @@ impl Coordinator for AlphaBetaCoordinator {
     }
 
     /// Passes new results up to the root search, goes on to the next depth where one is finished,
-    /// and walks the tree for the leaves that the root's queries need.
+    /// and finds the leaves that the root's queries need.
     fn wanted(&mut self, context: &mut Context<'_>) -> Result<Option<Wanted>, Rejection> {
         let leaves = loop {
             for result in self.tree.take_root_results() {
@@ -180,8 +180,8 @@ impl Coordinator for AlphaBetaCoordinator {
                 self.finish_depth(context);
                 continue;
             }
-            let limits = self.walk_limits(context);
-            if let Some(leaves) = walk(&mut self.tree, &self.root, &queries, &limits)? {
+            let limits = self.leaf_limits(context);
+            if let Some(leaves) = self.tree.wanted_leaves(&self.root, &queries, &limits)? {
                 break leaves;
             }
         };
@@ -295,6 +295,7 @@ impl Coordinator for AlphaBetaCoordinator {
 
     fn check_invariants(&self) {
         self.tree.check_invariants();
+        self.tree.check_agenda(&self.sizing.tuning);
     }
 
     fn greatest_depth(&self, worker: &Worker) -> u8 {

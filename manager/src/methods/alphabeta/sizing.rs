@@ -20,7 +20,7 @@ pub(super) struct Sizing {
     /// What earlier runs spent, which counts as part of the first depth under way.
     pub resumed: u64,
     grain: f64,
-    tuning: Tuning,
+    pub tuning: Tuning,
 }
 
 impl Sizing {

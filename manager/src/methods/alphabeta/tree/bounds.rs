@@ -7,6 +7,7 @@ use manyply_search::alphabeta::{NodeType, RootResult, TableView};
 use manyply_search::solve::OpenMove;
 use manyply_search::{Contradiction, SHARED_ENTRY_BYTES};
 
+use super::agenda::Agenda;
 use super::node::{Edge, Identity, Node, NodeId};
 use crate::scheduler::WorkerId;
 
@@ -49,9 +50,7 @@ pub(crate) struct Tree {
     pub(super) previous: HashMap<Identity, PreviousIteration>,
     /// How much more a node costs than at the depth before.
     pub(super) growth: f64,
-    pub(super) walks: u64,
-    /// A node has been answered since this was last cleared.
-    pub(super) changed: bool,
+    pub(super) agenda: Agenda,
     /// Results of inner nodes, for the workers' tables.
     pub shared: Vec<u8>,
     /// Those also say, for a journal, which move each inner node is in.
@@ -87,8 +86,7 @@ impl Tree {
             roots: Vec::new(),
             previous: HashMap::new(),
             growth: 1.0,
-            walks: 0,
-            changed: false,
+            agenda: Agenda::default(),
             shared: Vec::new(),
             bookmarks: false,
             steps: 0,
@@ -118,7 +116,7 @@ impl Tree {
         self.previous = searched.map(|node| (node.identity, previous(node))).collect();
         self.steps += 4 * self.nodes.len() as u64;
         (self.depth, self.growth) = (depth, growth);
-        (self.nodes, self.free, self.by_identity) = Default::default();
+        (self.nodes, self.free, self.by_identity, self.agenda) = Default::default();
         self.roots = vec![None; self.view.root().position.move_count()];
         self.view.table().age();
     }
@@ -189,7 +187,7 @@ impl Tree {
             (node.cost.estimate.saturating_mul(2), true, line_nodes);
     }
 
-    /// Has a leaf expanded by the next walk, whatever its size.
+    /// Has a leaf expanded when its turn comes, whatever its size.
     pub fn open(&mut self, id: NodeId) {
         self[id].cost.divided = true;
     }
@@ -215,10 +213,9 @@ impl Tree {
         results
     }
 
-    /// The line of the eldest open moves, as far as the last walk came.
+    /// The line of the eldest open moves, as far as the tree goes.
     pub fn open_line(&self) -> Vec<OpenMove> {
-        let is_open =
-            |id: NodeId| self[id].marks.visited == self.walks && !self[id].answers(self[id].window);
+        let is_open = |id: NodeId| self[id].query.is_some() && !self[id].answers(self[id].window);
         let roots = self.roots.iter().flatten().map(|root| root.node).filter(|&id| is_open(id));
         let Some(mut node) = roots.map(|id| &self[id]).max_by_key(|node| node.cost.spent) else {
             return Vec::new();
@@ -302,9 +299,8 @@ impl Tree {
         } else if node.bounds == known {
             return Ok(());
         }
-        node.plan = None;
         let is_answered = !was_answered && node.answers(node.window);
-        self.changed |= is_answered;
+        self.touch(id);
         let node = &self[id];
         if is_answered && !node.edges.is_empty() {
             let (best, mut shared) = (self.best_edge(node).map(|edge| edge.index), Vec::new());
@@ -324,7 +320,7 @@ impl Tree {
     /// Derives an inner node's bounds from its children's.
     pub(super) fn reduce(&mut self, id: NodeId) -> Result<(), Contradiction> {
         self.steps += self[id].edges.len() as u64;
-        self[id].plan = None;
+        self.touch(id);
         let node = &self[id];
         let Some(bounds) = self.bounds_from_children(node) else { return Ok(()) };
         let value = bounds.intersect(node.bounds).and_then(Interval::exact);

@@ -3,14 +3,13 @@
 //! Where sequential search would wait for the eldest child, the younger ones are asked too, with
 //! more speculation: a guess at how likely their work is to be wasted.
 
-use std::sync::Arc;
-
 use manyply_common::{Interval, Score, Window};
 use manyply_search::Tuning;
 use manyply_search::alphabeta::{NodeType, is_floor, window_for_value, window_to_beat};
 
 use super::bounds::Tree;
-use super::node::{NodeId, Plan, Query};
+use super::node::NodeId;
+use super::query::{MAX_SPECULATION, Query, SearchOrder};
 
 /// The speculation of an all node's later moves while its first runs.
 pub(super) fn all_node_speculation(tree: &Tree, tuning: &Tuning, needed_all_before: bool) -> u8 {
@@ -21,34 +20,19 @@ pub(super) fn all_node_speculation(tree: &Tree, tuning: &Tuning, needed_all_befo
     }
 }
 
-/// The queries for the children of a node that has not answered its own, the most urgent first.
-/// They are worked out again only where a result has touched the node, or its own query has changed.
-pub(super) fn child_queries(
-    tree: &mut Tree,
-    tuning: &Tuning,
-    id: NodeId,
-    query: Query,
-) -> Arc<[Query]> {
-    if let Some(plan) = tree[id].plan.as_ref().filter(|plan| plan.query == query) {
-        debug_assert_eq!(*plan.children, derive_queries(tree, tuning, id, query));
-        return Arc::clone(&plan.children);
-    }
-    let children = Arc::from(derive_queries(tree, tuning, id, query));
-    tree.steps += 2 * tree[id].edges.len() as u64;
-    tree[id].plan = Some(Plan { query, children: Arc::clone(&children) });
-    children
-}
-
-fn derive_queries(tree: &Tree, tuning: &Tuning, id: NodeId, query: Query) -> Vec<Query> {
+/// The queries for the children of a node that has not answered its own.
+pub(super) fn child_queries(tree: &Tree, tuning: &Tuning, id: NodeId, query: Query) -> Vec<Query> {
     let values = tree[id].edges.iter().map(|&edge| tree.value(edge)).collect();
     let children = Children { tree, tuning, id, query, values };
-    if !tree.pruning {
+    let mut queries = if !tree.pruning {
         children.of_minimax()
     } else if query.window.is_null() {
         children.of_null_window()
     } else {
         children.of_open_window()
-    }
+    };
+    queries.retain(|query| query.speculation <= MAX_SPECULATION);
+    queries
 }
 
 struct Children<'a> {
@@ -115,6 +99,7 @@ impl Children<'_> {
             |&place: &usize| self.child(place).is_none_or(|child| self.tree[child].line.is_none());
         let first_query = first.filter(lacks_line).map(|place| Query {
             alone: true,
+            order: self.order(0),
             ..self.ask(place, window_for_value(values[place], limits), NodeType::Pv, 0)
         });
         let others = open.into_iter().filter(|&place| Some(place) != first).filter_map(|place| {
@@ -141,8 +126,14 @@ impl Children<'_> {
             node_type,
             guess: self.query.guess.map(Score::for_child),
             speculation: self.query.speculation.saturating_add(more_speculation),
+            order: self.order(place + 1),
             alone: false,
         }
+    }
+
+    /// Turn 0 is kept for the leading move, wherever it is among the edges.
+    fn order(&self, turn: usize) -> SearchOrder {
+        self.query.order.of_child(turn, self.values.len() + 1)
     }
 
     fn child(&self, place: usize) -> Option<NodeId> {

@@ -4,20 +4,22 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use manyply_common::{Interval, Window};
 use manyply_search::Contradiction;
-use manyply_search::alphabeta::{Cost, NodeState, NodeType};
+use manyply_search::alphabeta::{Cost, NodeState, NodeType, RootSearch};
 
 use super::bounds::{RootMove, Tree, node_limit};
-use super::node::{Edge, Identity, Node, NodeCost, NodeId, WalkMarks};
+use super::node::{Edge, Identity, Node, NodeCost, NodeId};
 
 /// What making a node costs, in steps.
 const NODE_STEPS: u64 = 150;
 
 impl Tree {
-    /// The node of a root move.
-    pub(super) fn root_child(&mut self, index: u16, hint: &[u16]) -> Result<NodeId, Contradiction> {
-        if let Some(root) = self.roots[usize::from(index)] {
-            return Ok(root.node);
-        }
+    /// Makes the node of a root move.
+    pub(super) fn root_child(
+        &mut self,
+        index: u16,
+        root: &RootSearch,
+    ) -> Result<NodeId, Contradiction> {
+        let hint = root.hint(index);
         let id = self.node_at(self.view.child(&self.view.root(), index), vec![index], u64::MAX)?;
         if !hint.is_empty() {
             self[id].hint = hint.to_vec();
@@ -36,6 +38,7 @@ impl Tree {
         }
         self.steps += NODE_STEPS + 8 * moves.len() as u64;
         self[id].edges = moves.into_iter().map(|index| Edge { index, child: None }).collect();
+        self.touch(id);
         if self[id].cost.divided || !self[id].cost.line_nodes.is_empty() {
             // The children that the job had finished are in the table, and show what kind of node this is.
             for place in 0..self[id].edges.len() {
@@ -45,7 +48,7 @@ impl Tree {
         Ok(())
     }
 
-    /// The child at `place` among a node's edges. It is `alone` if no sibling is likely to be needed.
+    /// Makes the child at `place` among a node's edges. It is `alone` if no sibling is likely to be needed.
     pub(super) fn child(
         &mut self,
         parent: NodeId,
@@ -53,10 +56,7 @@ impl Tree {
         alone: bool,
     ) -> Result<NodeId, Contradiction> {
         let node = &self[parent];
-        let Edge { index, child } = node.edges[place];
-        if let Some(child) = child {
-            return Ok(child);
-        }
+        let index = node.edges[place].index;
         let follows = node.hint.first() == Some(&index);
         let hint = if follows { node.hint[1..].to_vec() } else { Vec::new() };
         let spent_below = node.cost.line_nodes.split_first().filter(|_| follows);
@@ -138,8 +138,9 @@ impl Tree {
                 needed_all: previous.is_some_and(|previous| previous.needed_all),
                 ..NodeCost::default()
             },
-            plan: None,
-            marks: WalkMarks::default(),
+            asked: Vec::new(),
+            query: None,
+            child_queries: Vec::new(),
         };
         let id = self.free.pop().unwrap_or_else(|| {
             self.nodes.push(None);
@@ -150,7 +151,7 @@ impl Tree {
         Ok(id)
     }
 
-    /// Once the tree is large, keeps only the nodes that the last walk came to, their children,
+    /// Once the tree is large, keeps only the nodes that have a query, their children,
     /// the root moves and the `leased` nodes. The table remembers the best of the rest.
     pub fn collect(&mut self, leased: impl Iterator<Item = NodeId>) {
         if self.nodes.len() - self.free.len() <= self.limit {
@@ -162,7 +163,7 @@ impl Tree {
             .chain(self.roots.iter().flatten().map(|root| root.node))
             .for_each(|id| keep[id.0] = true);
         for (slot, node) in self.nodes.iter().enumerate() {
-            if let Some(node) = node.as_ref().filter(|node| node.marks.visited == self.walks) {
+            if let Some(node) = node.as_ref().filter(|node| node.query.is_some()) {
                 (keep[slot], open[slot]) = (true, true);
                 node.edges.iter().filter_map(|edge| edge.child).for_each(|id| keep[id.0] = true);
             }
@@ -173,11 +174,12 @@ impl Tree {
             } else if let Some(node) = entry {
                 node.parents.retain(|parent| open[parent.0]);
                 if !open[slot] {
-                    (node.edges, node.plan) = Default::default();
+                    node.edges = Vec::new();
                 }
             }
         }
         self.by_identity.retain(|_, id| keep[id.0]);
+        self.agenda.touched.retain(|(_, id)| keep[id.0]);
         self.steps += 8 * self.nodes.len() as u64;
         self.limit = node_limit(self.roots.len()).max(2 * (self.nodes.len() - self.free.len()));
     }

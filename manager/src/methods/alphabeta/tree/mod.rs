@@ -1,15 +1,17 @@
 //! The top of the game tree, which the manager holds. Its leaves are the tasks.
 //!
 //! Each node has a proven interval. A leaf's comes from results, and an inner node's from its
-//! children (`bounds`). What is to be searched is derived from those (`walk`), and
-//! anew only at the nodes that a change has touched (`children`).
+//! children (`bounds`). What a node's children are asked follows from those (`children`), and is
+//! kept up to date as results come (`agenda`). The most urgent queries become tasks (`leaves`).
 
+mod agenda;
 mod bounds;
 mod children;
 mod grow;
+mod leaves;
 mod node;
-mod walk;
+mod query;
 
 pub(super) use bounds::Tree;
+pub(super) use leaves::{Expansion, LeafLimits, LeafQuery};
 pub(super) use node::NodeId;
-pub(super) use walk::{Expansion, LeafQuery, WalkLimits, walk};

@@ -1,11 +1,10 @@
 //! A node of the manager's tree.
 
-use std::sync::Arc;
-
-use manyply_common::{Interval, Score, Window};
+use manyply_common::{Interval, Window};
 use manyply_search::alphabeta::{NodeState, NodeType};
 
-use crate::scheduler::{JobId, Place, TaskKey, WorkerId};
+use super::query::Query;
+use crate::scheduler::{Place, TaskKey, WorkerId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct NodeId(pub(super) usize);
@@ -38,28 +37,6 @@ pub(super) struct Edge {
     pub child: Option<NodeId>,
 }
 
-/// A question about the node after a move. That node is made only if the walk gets so far.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Query {
-    /// The parent and the place among its edges, or else a root move's index.
-    pub parent: Option<NodeId>,
-    pub place: usize,
-    /// For the side to move after the move.
-    pub window: Window,
-    pub node_type: NodeType,
-    pub guess: Option<Score>,
-    pub speculation: u8,
-    /// No sibling is likely to be needed.
-    pub alone: bool,
-}
-
-/// What an inner node's children were asked when it last had this query.
-#[derive(Debug)]
-pub(super) struct Plan {
-    pub query: Query,
-    pub children: Arc<[Query]>,
-}
-
 /// What a node has cost, and is likely to.
 #[derive(Debug, Default)]
 pub(crate) struct NodeCost {
@@ -75,17 +52,6 @@ pub(crate) struct NodeCost {
     pub divided: bool,
     /// What such a job, here or above, had spent below each move of the node's hint.
     pub line_nodes: Vec<u64>,
-}
-
-/// What walks have noted at a node. Each walk has a number.
-#[derive(Debug, Default)]
-pub(super) struct WalkMarks {
-    /// The last walk that came here.
-    pub visited: u64,
-    /// The last walk at whose start a job was held at or below it.
-    pub busy: u64,
-    /// That job, if it was the node's own.
-    pub job: Option<JobId>,
 }
 
 #[derive(Debug)]
@@ -107,9 +73,12 @@ pub(crate) struct Node {
     pub window: Window,
     pub node_type: NodeType,
     pub cost: NodeCost,
-    /// It is dropped whenever the bounds or the line of the node or a child change.
-    pub(super) plan: Option<Plan>,
-    pub(super) marks: WalkMarks,
+    /// What its parents ask of it. A transposition has several parents.
+    pub(super) asked: Vec<Query>,
+    /// The one of those that it was working on at the agenda's last update.
+    pub(super) query: Option<Query>,
+    /// What its children were then asked for that, by their place.
+    pub(super) child_queries: Vec<Query>,
 }
 
 impl Node {
@@ -120,5 +89,11 @@ impl Node {
     /// Whether it needs no more search for `window`. A value inside it needs its line too.
     pub(super) fn answers(&self, window: Window) -> bool {
         self.bounds.lower >= window.beta || self.bounds.upper <= window.alpha || self.line.is_some()
+    }
+
+    /// The query to work on. A transposition answers one at a time.
+    pub(super) fn most_urgent_query(&self) -> Option<Query> {
+        let open = self.asked.iter().filter(|query| !self.answers(query.window));
+        open.copied().min_by_key(Query::priority)
     }
 }
