@@ -15,6 +15,7 @@ use super::failure::Failure;
 use super::placement::{Placement, PlacementOptions};
 use super::{console, human, units};
 use crate::engine::Engine;
+use crate::web::Watched;
 
 /// The heading of these options.
 pub const HEADING: &str = "Level by level";
@@ -99,7 +100,7 @@ pub enum Runner {
     /// Alpha-beta, wherever it was placed.
     Engine(Engine),
     /// Levels, in this process.
-    Levels(Box<Levels>),
+    Levels(Watched<Levels>),
 }
 
 impl Runner {
@@ -120,7 +121,9 @@ impl Runner {
         announces: bool,
     ) -> Result<Self, Failure> {
         match settings {
-            Some(settings) => open(settings, announces).map(Self::Levels),
+            Some(settings) => {
+                placement.watch_levels(open(settings, announces)?, registry).map(Self::Levels)
+            }
             None => placement.start(registry).map(Self::Engine),
         }
     }
@@ -142,7 +145,7 @@ impl Runner {
     pub fn describe(&mut self) -> (Option<TableSize>, Option<Pipeline>) {
         match self {
             Self::Engine(engine) => (engine.hash(), None),
-            Self::Levels(levels) => (None, Some(Pipeline::take(levels))),
+            Self::Levels(levels) => (None, Some(Pipeline::take(&mut levels.backend))),
         }
     }
 }

@@ -7,7 +7,7 @@ use clap::builder::Resettable;
 use clap::{ArgGroup, Args};
 use manyply_common::limits::MAX_THREADS;
 use manyply_common::{Device, InputError, Mode};
-use manyply_gpu::Settings;
+use manyply_gpu::{Levels, Settings};
 use manyply_manager::Retention;
 use manyply_manager::monitor::Monitor;
 use manyply_search::{Backend, Registry, SearchError, Shape, TableSize};
@@ -23,9 +23,11 @@ use crate::engine::remote::{ConnectError, Remote};
 use crate::engine::spawned::{ManagerParts, Spawned};
 use crate::engine::{Engine, Started};
 use crate::launch::{Ranks, Share};
-use crate::web::{Admission, LivePage, Subject, Watched};
+use crate::web::{CommandPage, Subject, Watched};
 
 const HEADING: &str = "Where it runs";
+/// What the live page calls the only backend of a command.
+const THIS_COMMAND: &str = "this command";
 
 /// The mode and its processes, or a running manager.
 #[derive(Args, Clone, Debug)]
@@ -65,7 +67,6 @@ pub struct PlacementOptions {
 impl PlacementOptions {
     /// Gives `levels` their threads, and refuses options that would take them out of this process.
     pub fn place_levels(&self, levels: Settings) -> Result<Settings, InputError> {
-        self.web.refuse("levels")?;
         let shape = shape(self.mode, self.workers, self.threads)?;
         let is_local = matches!(shape.mode, Mode::Sequential | Mode::Threads);
         if !is_local || self.manager.is_some() || self.ranks.is_some() {
@@ -83,6 +84,16 @@ impl PlacementOptions {
             console::note("levels use no --hash, and a GPU no --threads");
         }
         Ok(Settings { threads: shape.threads, ..levels })
+    }
+
+    /// Starts the live page of a `subject`, if these options or `launch` ask for one. See [`CommandPage::start`].
+    pub fn start_page(
+        &self,
+        registry: &Registry,
+        subject: Subject,
+    ) -> Result<(CommandPage, Option<Monitor>), Failure> {
+        let web = self.web.under(self.ranks.as_ref().map(|ranks| &ranks.web));
+        CommandPage::start(web, self.access.token_file.as_deref(), registry, subject)
     }
 
     /// The same options with `manager` in place of any workers of their own, and no fallback.
@@ -158,7 +169,10 @@ impl Placement {
 
     /// Connects to the manager, for searches that it is to run with no client.
     pub fn connect(self) -> Result<Remote, SearchError> {
-        self.options.web.refuse("a search that is left to a manager")?;
+        if self.options.web.web.is_some() {
+            let refusal = "a detached search outlives this command; give --web to its manager";
+            return Err(InputError::new(refusal).into());
+        }
         let address = self.options.manager.as_deref().expect("the options name a manager");
         Ok(Remote::connect(address, self.options.access.read()?)?)
     }
@@ -176,38 +190,27 @@ impl Placement {
 
     /// Starts the threads or the workers, or connects to the manager, and starts the live page if there is one.
     pub fn start(self, registry: &Registry) -> Result<Engine, Failure> {
-        let options = &self.options;
-        let of_ranks =
-            options.ranks.as_ref().map(|ranks| &ranks.web).filter(|web| web.web.is_some());
-        let web = of_ranks.unwrap_or(&options.web);
-        let token = web
-            .web
-            .as_ref()
-            .map(|_| access::find_token(options.access.token_file.as_deref()))
-            .transpose()?
-            .flatten();
-        let subject = if self.is_in_process() || options.manager.is_some() {
-            Subject::Process
-        } else {
-            Subject::Cluster
-        };
-        let Some((page, monitor)) =
-            LivePage::start(web, registry, subject, Admission { token, ..Admission::default() })?
-        else {
-            return self.start_backend(registry, None);
-        };
-        console::note(format_args!("the live page is at {}", page.url));
-        let (of_manager, own) = if subject == Subject::Cluster {
-            (Some(monitor), None)
-        } else {
-            (None, Some((monitor, self.shape.cores())))
-        };
-        let engine = self.start_backend(registry, of_manager)?;
-        Ok(Engine { backend: Box::new(Watched::new(engine.backend, page, own)), ..engine })
+        let has_no_manager = self.is_in_process() || self.options.manager.is_some();
+        let subject = if has_no_manager { Subject::Process } else { Subject::Cluster };
+        let ((page, monitor), cores) =
+            (self.options.start_page(registry, subject)?, self.shape.cores());
+        let engine = self.start_backend(registry, monitor)?;
+        let backend = Box::new(page.watch(engine.backend, THIS_COMMAND, cores));
+        Ok(Engine { backend, ..engine })
     }
 
-    /// A `monitor` is for the manager of its own workers.
-    fn start_backend(
+    /// Shows `levels` on the live page, if there is one.
+    pub fn watch_levels(
+        self,
+        levels: Box<Levels>,
+        registry: &Registry,
+    ) -> Result<Watched<Levels>, Failure> {
+        let (page, _) = self.options.start_page(registry, Subject::Process)?;
+        Ok(page.watch(levels, THIS_COMMAND, self.shape.threads))
+    }
+
+    /// The same with no page. A `monitor` is for the manager of its own workers.
+    pub fn start_backend(
         self,
         registry: &Registry,
         monitor: Option<Monitor>,

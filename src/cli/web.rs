@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use manyply_common::InputError;
 
 use super::access;
 
@@ -24,12 +23,8 @@ pub struct WebOptions {
 }
 
 impl WebOptions {
-    /// Refuses a page for `what`, which has none.
-    pub fn refuse(&self, what: &str) -> Result<(), InputError> {
-        self.web.as_ref().map_or(Ok(()), |_| {
-            Err(InputError::new(format!(
-                "there is no --web for {what}; give it to a manager, and use that with --manager"
-            )))
-        })
+    /// The options of `launch` where they ask for a page, and else these.
+    pub fn under<'a>(&'a self, of_launch: Option<&'a Self>) -> &'a Self {
+        of_launch.filter(|options| options.web.is_some()).unwrap_or(self)
     }
 }

@@ -39,6 +39,11 @@ impl Background {
         Ok(Self { handle, stop: Some(stop), thread: Some(thread) })
     }
 
+    /// Runs `task` on its thread, for as long as that lasts.
+    pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        self.handle.spawn(task);
+    }
+
     /// Runs `future` on the calling thread, with the sockets, timers and tasks of this runtime.
     pub fn block_on<F: Future>(&self, future: F) -> F::Output {
         self.handle.block_on(future)

@@ -1,154 +1,108 @@
-//! A command's backend with its live page. Where it has no manager of its own, this feeds the monitor.
+//! The live page of a command, and the backends whose searches it shows.
 
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use manyply_common::{Event, Report};
-use manyply_machine as machine;
-use manyply_manager::monitor::{Cluster, JobEnd, JobSpan, Monitor, Order, WorkerView};
-use manyply_proto::v1::SearchState;
+use manyply_manager::monitor::{Monitor, PERIOD};
 use manyply_search::batch::Batch;
 use manyply_search::proofs::{CheckCall, Checked, ProofCall, ProofSize};
-use manyply_search::{Backend, BatchEvent, Request, Run, SearchError, Shape};
+use manyply_search::runtime::lock;
+use manyply_search::{Backend, BatchEvent, Registry, Request, Run, SearchError, Shape};
 
-use super::server::LivePage;
+use super::feed::Feed;
+use super::server::{Admission, LivePage};
+use super::subject::Subject;
+use crate::cli::failure::Failure;
+use crate::cli::web::WebOptions;
+use crate::cli::{access, console};
 
-/// The backend, and the page that lasts as long as it does.
-pub struct Watched {
-    backend: Box<dyn Backend + Send>,
-    feed: Option<Feed>,
-    page: LivePage,
+/// The page that a command's options ask for, if any. It lasts as long as any backend that it watches.
+#[derive(Clone, Default)]
+pub struct CommandPage {
+    /// There is none where a manager feeds the page.
+    feed: Option<Arc<Mutex<Feed>>>,
+    _server: Option<Arc<Lingering>>,
 }
 
-/// Shows this process as one worker, and each of its searches as one job.
-struct Feed {
-    monitor: Monitor,
-    origin: Instant,
-    threads: usize,
-    /// The latest search, with when it began while it runs.
-    id: u64,
-    since: Option<Duration>,
-    /// The nodes of all searches, and of the latest.
-    nodes: (u64, u64),
-    /// The searches that have ended since the last snapshot, as one span.
-    ended: Option<JobSpan>,
-}
+/// A server that lets an open page see the end of the command.
+struct Lingering(LivePage);
 
-impl Watched {
-    /// With a `monitor`, which no manager feeds, the backend has so many threads.
-    pub fn new(
-        backend: Box<dyn Backend + Send>,
-        page: LivePage,
-        monitor: Option<(Monitor, usize)>,
-    ) -> Self {
-        let feed = monitor.map(|(monitor, threads)| Feed {
-            monitor,
-            origin: Instant::now(),
-            threads,
-            id: 0,
-            since: None,
-            nodes: (0, 0),
-            ended: None,
-        });
-        Self { backend, feed, page }
+impl Drop for Lingering {
+    fn drop(&mut self) {
+        self.0.linger();
     }
 }
 
-impl Feed {
-    fn begin(&mut self, request: &Request, task: Option<String>) {
-        let now = self.origin.elapsed();
-        (self.id, self.since, self.nodes.1) = (self.id + 1, Some(now), 0);
-        self.monitor.add(self.id, request, "this command", task);
-        self.monitor.start(self.id, now);
-    }
-
-    /// The latest search has played so many `nodes`. The new ones count for the line that it is in.
-    fn count(&mut self, nodes: u64, path: &[u16]) {
-        let more = nodes.saturating_sub(self.nodes.1);
-        self.nodes = (self.nodes.0 + more, self.nodes.1 + more);
-        self.monitor.update(self.id, |view| view.add_work(path, more));
-    }
-
-    fn tick(&mut self, interrupt: &AtomicBool) {
-        while let Ok(Order::Cancel(id, reply)) = self.monitor.orders.try_recv() {
-            interrupt.fetch_or(id == self.id, Ordering::Relaxed);
-            _ = reply.send(Ok(id));
+impl CommandPage {
+    /// Starts the page of a `subject`. For a cluster it also gives the monitor that its manager is to feed.
+    pub fn start(
+        options: &WebOptions,
+        token_file: Option<&Path>,
+        registry: &Registry,
+        subject: Subject,
+    ) -> Result<(Self, Option<Monitor>), Failure> {
+        let token = options.web.as_ref().map(|_| access::find_token(token_file)).transpose()?;
+        let admission = Admission { token: token.flatten(), ..Admission::default() };
+        let Some((page, monitor)) = LivePage::start(options, registry, subject, admission)? else {
+            return Ok(Default::default());
+        };
+        console::note(format_args!("the live page is at {}", page.url));
+        let (feed, monitor) = match subject {
+            Subject::Process => (Some(Arc::new(Mutex::new(Feed::new(monitor)))), None),
+            _ => (None, Some(monitor)),
+        };
+        if let Some(feed) = feed.clone() {
+            page.repeat(PERIOD / 10, move || lock(&feed).tick());
         }
-        if self.origin.elapsed() >= self.monitor.due() {
-            self.publish();
-        }
+        Ok((Self { feed, _server: Some(Arc::new(Lingering(page))) }, monitor))
     }
 
-    fn span(&self, how: JobEnd) -> Option<JobSpan> {
-        let (start, end) = (self.since?, self.origin.elapsed());
-        Some(JobSpan { worker: 0, start, end, busy: end - start, how, count: 1 })
-    }
-
-    fn end(&mut self, result: Result<Report, String>, interrupt: &AtomicBool) {
-        let state = match &result {
-            Ok(report) if report.complete => SearchState::Finished,
-            _ if interrupt.load(Ordering::Relaxed) => SearchState::Cancelled,
-            Ok(_) => SearchState::Finished,
-            Err(_) => SearchState::Failed,
-        };
-        self.count(result.as_ref().map_or(0, |report| report.nodes), &[]);
-        self.monitor.end(self.id, state, result);
-        let join = |first: JobSpan, last: JobSpan| JobSpan {
-            end: last.end,
-            busy: first.busy + last.busy,
-            count: first.count + 1,
-            ..first
-        };
-        (self.ended, self.since) =
-            (self.ended.into_iter().chain(self.span(JobEnd::Done)).reduce(join), None);
-        // The command may now wait for a person, or write a proof.
-        self.publish();
-    }
-
-    fn publish(&mut self) {
-        let (name, state) = (
-            format!("{}/{}", machine::host_name(), std::process::id()),
-            if self.since.is_some() { "working" } else { "idle" },
-        );
-        let worker = WorkerView {
-            id: 0,
-            name,
-            threads: self.threads,
-            state,
-            nodes: self.nodes.0,
-            memory: machine::peak_memory(),
-        };
-        let jobs = self.ended.take().into_iter().chain(self.span(JobEnd::Running)).collect();
-        self.monitor.publish(
-            self.origin.elapsed(),
-            Cluster { workers: vec![worker], jobs, ..Cluster::default() },
-        );
+    /// Shows `backend` as a worker with this `name` and so many `threads`, unless a manager feeds the page.
+    pub fn watch<B: ?Sized>(&self, backend: Box<B>, name: &str, threads: usize) -> Watched<B> {
+        let worker = self.feed.as_ref().map_or(0, |feed| lock(feed).join(name.to_owned(), threads));
+        Watched { backend, worker, page: self.clone() }
     }
 }
 
-impl Backend for Watched {
+/// A backend that tells a page of its searches.
+pub struct Watched<B: ?Sized> {
+    pub backend: Box<B>,
+    worker: u64,
+    page: CommandPage,
+}
+
+/// Changes the `feed`, and passes on any order to cancel.
+fn tell(feed: &Mutex<Feed>, interrupt: &AtomicBool, change: impl FnOnce(&mut Feed)) {
+    let feed = &mut *lock(feed);
+    interrupt.fetch_or(std::mem::take(&mut feed.is_cancelled), Ordering::Relaxed);
+    change(feed);
+}
+
+impl<B: Backend + ?Sized> Backend for Watched<B> {
     fn measure(
         &mut self,
         request: &Request,
         interrupt: &AtomicBool,
         observer: &mut dyn FnMut(Event),
     ) -> Result<Run, SearchError> {
-        let Some(feed) = &mut self.feed else {
+        let Some(feed) = &self.page.feed else {
             return self.backend.measure(request, interrupt, observer);
         };
-        feed.begin(request, None);
+        let (worker, id) = (self.worker, lock(feed).begin(self.worker, request, None));
         let run = self.backend.measure(request, interrupt, &mut |event| {
-            if let Event::Progress(progress) = &event {
-                feed.count(progress.nodes, &progress.detail.path);
-            }
-            feed.monitor.tell(feed.id, &event);
-            feed.tick(interrupt);
+            tell(feed, interrupt, |feed| {
+                if let Event::Progress(progress) = &event {
+                    feed.count(worker, progress.nodes, &progress.detail.path);
+                }
+                feed.monitor.tell(id, &event);
+            });
             observer(event);
         });
-        feed.end(
-            run.as_ref().map(|run| run.report.clone()).map_err(ToString::to_string),
-            interrupt,
-        );
+        let result = run.as_ref().map(|run| run.report.clone()).map_err(ToString::to_string);
+        tell(feed, interrupt, |feed| feed.end(worker, result, interrupt.load(Ordering::Relaxed)));
         run
     }
 
@@ -158,27 +112,28 @@ impl Backend for Watched {
         interrupt: &AtomicBool,
         observer: &mut dyn FnMut(BatchEvent),
     ) -> Result<(), SearchError> {
-        let Some((feed, first)) = self.feed.as_mut().zip(batch.requests.first()) else {
+        let Some((feed, first)) = self.page.feed.as_ref().zip(batch.requests.first()) else {
             return self.backend.run_batch(batch, interrupt, observer);
         };
-        feed.begin(first, Some(format!("batch of {}", batch.requests.len())));
+        let (worker, total) = (self.worker, batch.requests.len());
+        let id = lock(feed).begin(worker, first, Some(format!("batch of {total}")));
         let (mut whole, start) = (Report::default(), Instant::now());
         let ran = self.backend.run_batch(batch, interrupt, &mut |event| {
-            if let BatchEvent::Answers { answers, .. } = &event {
+            tell(feed, interrupt, |feed| {
+                let BatchEvent::Answers { answers, .. } = &event else { return };
                 whole.nodes += answers.iter().map(|answer| answer.report.nodes).sum::<u64>();
-                feed.count(whole.nodes, &[]);
-                feed.monitor.update(feed.id, |view| {
+                feed.count(worker, whole.nodes, &[]);
+                feed.monitor.update(id, |view| {
                     view.progress.settled +=
                         answers.iter().filter(|answer| answer.is_finished).count();
-                    (view.progress.total, view.progress.nodes) =
-                        (batch.requests.len(), whole.nodes);
+                    (view.progress.total, view.progress.nodes) = (total, whole.nodes);
                 });
-            }
-            feed.tick(interrupt);
+            });
             observer(event);
         });
         whole.elapsed = start.elapsed();
-        feed.end(ran.as_ref().map(|()| whole).map_err(ToString::to_string), interrupt);
+        let result = ran.as_ref().map(|()| whole).map_err(ToString::to_string);
+        tell(feed, interrupt, |feed| feed.end(worker, result, interrupt.load(Ordering::Relaxed)));
         ran
     }
 
@@ -198,8 +153,8 @@ impl Backend for Watched {
     }
 }
 
-impl Drop for Watched {
+impl<B: ?Sized> Drop for Watched<B> {
     fn drop(&mut self) {
-        self.page.linger();
+        self.page.feed.iter().for_each(|feed| lock(feed).leave(self.worker));
     }
 }

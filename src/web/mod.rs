@@ -1,5 +1,6 @@
 //! The live page: a server on a thread of its own, which reads a monitor's snapshots.
 
+mod feed;
 mod guard;
 mod history;
 mod local;
@@ -10,6 +11,6 @@ mod searches;
 mod server;
 mod subject;
 
-pub use self::local::Watched;
+pub use self::local::{CommandPage, Watched};
 pub use self::server::{Admission, LivePage};
 pub use self::subject::Subject;

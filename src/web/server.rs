@@ -38,7 +38,7 @@ pub struct LivePage {
     /// Where browsers find it.
     pub url: String,
     site: Arc<Site>,
-    _thread: Background,
+    thread: Background,
 }
 
 impl LivePage {
@@ -78,10 +78,20 @@ impl LivePage {
                 serve_pages(listener, token, identity.as_ref(), pages).await
             ));
         };
-        let _thread = Background::start("page", serve)
+        let thread = Background::start("page", serve)
             .map_err(|error| Failure::Run(format!("cannot start the page: {error}")))?;
         address_file.map(|file| file.write(|out| writeln!(out, "{url}"))).transpose()?;
-        Ok(Some((Self { url, site, _thread }, monitor)))
+        Ok(Some((Self { url, site, thread }, monitor)))
+    }
+
+    /// Calls `tick` on the server's thread, once in each `period`.
+    pub(super) fn repeat(&self, period: Duration, mut tick: impl FnMut() + Send + 'static) {
+        self.thread.spawn(async move {
+            loop {
+                tick();
+                tokio::time::sleep(period).await;
+            }
+        });
     }
 
     /// Lets a page that is open see the end of the command.

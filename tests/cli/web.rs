@@ -104,9 +104,9 @@ fn the_managers_token_guards_every_call_and_is_needed_beyond_loopback() {
     for line in ["manager --listen 127.0.0.1:0", "search chess --depth 1"] {
         run(&format!("{line} --web 0.0.0.0:0")).exits(2).logs("give --token-file");
     }
-    run("match chess --engine depth=1 --engine depth=1 --web 127.0.0.1:0")
+    run("match chess --engine depth=1,web=127.0.0.1:0 --engine depth=1")
         .exits(2)
-        .logs("no --web for a match");
+        .logs("to the match");
 }
 
 #[test]
@@ -142,20 +142,44 @@ fn a_search_from_the_form_runs_on_the_workers_and_outlives_a_restart() {
     );
 }
 
+/// Starts a command with a page, and gives the page's address.
+fn start_with_page(line: &str) -> (Process, String) {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("url");
+    let options = format!("--web 127.0.0.1:0 --web-address-file '{}'", file.display());
+    let command = Process::start(&format!("{line} {options}"));
+    let url = patiently(|| fs::read_to_string(&file).ok()).unwrap();
+    (command, url.trim().trim_start_matches("http://").trim_end_matches('/').to_owned())
+}
+
 #[test]
 fn every_local_mode_serves_its_search_and_names_its_address() {
     for (mode, workers) in [("--threads 2", 1), ("--mode flat --workers 2", 2)] {
-        let folder = tempfile::tempdir().unwrap();
-        let file = folder.path().join("url");
-        let search = Process::start(&format!(
-            "prove connect4:9x7 --method dfpn {mode} --hash 4MiB --web 127.0.0.1:0 --web-address-file '{}'",
-            file.display()
-        ));
-        let url = patiently(|| fs::read_to_string(&file).ok()).unwrap();
-        let address = url.trim().trim_start_matches("http://").trim_end_matches('/');
-        let state = await_state(address, |state| state["search"]["moves"][0]["numbers"].is_array());
+        let (search, address) =
+            start_with_page(&format!("prove connect4:9x7 --method dfpn {mode} --hash 4MiB"));
+        let state =
+            await_state(&address, |state| state["search"]["moves"][0]["numbers"].is_array());
         assert_eq!(state["overview"]["workers"].as_array().unwrap().len(), workers);
-        call(address, "/cancel", json!({"search": state["search"]["summary"]["id"]}));
+        call(&address, "/cancel", json!({"search": state["search"]["summary"]["id"]}));
         search.finish().prints("not solved");
+    }
+}
+
+#[test]
+fn levels_comparisons_and_matches_are_shown_and_can_be_cancelled() {
+    let engines = "--engine name=deep,depth=40 --engine name=shallow,depth=1";
+    for (line, workers) in [
+        ("search connect4 --depth 30 --levels --gpu-memory 1MiB", &["this command"][..]),
+        ("compare chess --depth 30 --modes threads --hash 4MiB", &["sequential"]),
+        (&format!("match chess {engines} --jobs 1"), &["deep", "shallow"]),
+    ] {
+        let (command, address) = start_with_page(line);
+        let state = await_state(&address, |state| {
+            state["overview"]["workers"][0]["rate"].as_f64() > Some(0.0)
+        });
+        let names = state["overview"]["workers"].as_array().unwrap().iter();
+        assert_eq!(Vec::from_iter(names.map(|worker| &worker["name"])), workers, "{line}");
+        call(&address, "/cancel", json!({"search": state["search"]["summary"]["id"]}));
+        command.finish().exits(130);
     }
 }

@@ -133,7 +133,7 @@ impl Compare {
         let machine = self.resources().map_or_else(Machine::this, RankResources::machine);
         let stop = interrupt::flag();
         let plan = self.plan(registry, &machine)?;
-        let files = self.files.check()?;
+        let (files, page) = (self.files.check()?, self.rows.start_page(registry)?);
 
         let (mut bar, mut printed) = (Bar::new(), Ok(()));
         let mut print = |text: String| {
@@ -149,7 +149,10 @@ impl Compare {
         let bench = Bench {
             registry,
             machine,
-            open: &mut |setup: Setup, hash| self.rows.open(registry, setup, hash),
+            open: &mut |setup: Setup, hash| {
+                let (backend, shape) = (self.rows.open(registry, setup, hash)?, setup.shape);
+                Ok(Box::new(page.watch(backend, &shape.mode.to_string(), shape.cores())))
+            },
             interrupt: stop,
             observer: &mut |event| match event {
                 BenchEvent::Running { done, total, label } => {

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use clap::Args;
+use clap::builder::Resettable;
+use clap::{ArgGroup, Args};
 use manyply_common::limits::{MAX_THREADS, MAX_WORKERS};
 use manyply_common::{Mode, Partition, Split, Switches};
 use manyply_gpu::{Levels, Settings};
@@ -12,10 +13,12 @@ use manyply_search::{Backend, Registry, SearchError, Shape};
 
 use crate::cli::access::AccessOptions;
 use crate::cli::failure::Failure;
+use crate::cli::web::WebOptions;
 use crate::cli::{access, placement, units};
 use crate::engine::local;
 use crate::engine::remote::Remote;
 use crate::launch::{RankResources, Ranks};
+use crate::web::{CommandPage, Subject};
 
 const HEADING: &str = "Rows (each list is parted by commas)";
 const CLUSTER: &str = "A running cluster";
@@ -25,6 +28,8 @@ const SIMULATED_CORES: usize = 64;
 const FEW_RANKS: usize = 8;
 
 #[derive(Args, Debug)]
+#[command(group(ArgGroup::new("guarded").args(["manager", "web"]).multiple(true)))]
+#[command(mut_arg("token_file", |file| file.requires(Resettable::Reset).requires("guarded")))]
 pub struct RowOptions {
     /// Of sequential, threads, flat and hybrid [default: all]
     #[arg(long, alias = "mode", value_name = "LIST", value_delimiter = ',', help_heading = HEADING)]
@@ -58,6 +63,8 @@ pub struct RowOptions {
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = units::workers)]
     #[arg(requires = "manager", help_heading = CLUSTER)]
     workers: Vec<usize>,
+    #[command(flatten)]
+    web: WebOptions,
     /// The rows are named by their modes alone, since their method has no split or partition.
     #[arg(skip)]
     pub has_no_schemes: bool,
@@ -76,7 +83,6 @@ impl RowOptions {
     ) -> Result<Lineup, Failure> {
         let mut lineup = Lineup::new(switches);
         if self.ranks.is_some() {
-            self.ranks.iter().try_for_each(|ranks| ranks.web.refuse("compare"))?;
             placement::refuse_manager(self.manager.as_deref())?;
         }
         if self.manager.is_some() {
@@ -156,6 +162,13 @@ impl RowOptions {
         let counts =
             if self.workers.is_empty() { doublings(all.len()) } else { self.workers.clone() };
         counts.into_iter().map(size).collect()
+    }
+
+    /// Starts the live page, if there is one. It shows the measured runs.
+    pub fn start_page(&self, registry: &Registry) -> Result<CommandPage, Failure> {
+        let web = self.web.under(self.ranks.as_ref().map(|ranks| &ranks.web));
+        let token_file = self.access.token_file.as_deref();
+        Ok(CommandPage::start(web, token_file, registry, Subject::Process)?.0)
     }
 
     /// The backend of a measured row, with `hash` bytes of table in each process that it starts.

@@ -11,9 +11,11 @@ use super::settings::EngineSettings;
 use crate::cli::failure::Failure;
 use crate::cli::interrupt;
 use crate::cli::placement::PlacementOptions;
+use crate::cli::web::WebOptions;
 use crate::engine::Engine;
 use crate::engine::spawned::Spawned;
 use crate::player::{Budget, Expectation};
+use crate::web::{CommandPage, Subject};
 
 /// Each game has two tables, and clears them.
 const DEFAULT_HASH: u64 = 16 << 20;
@@ -26,18 +28,23 @@ pub struct Venue {
     options: PlacementOptions,
     /// The workers that they all share, where the match has started some.
     cluster: Option<Spawned>,
+    page: CommandPage,
 }
 
 impl Venue {
     pub fn open(options: &PlacementOptions, registry: &Registry) -> Result<Self, Failure> {
-        refuse_unused(options)?;
-        Ok(Self { options: options.clone(), cluster: options.resolve()?.start_workers(registry)? })
+        refuse_journal(options)?;
+        let (placement, (page, _)) =
+            (options.resolve()?, options.start_page(registry, Subject::Process)?);
+        let mut options = options.clone();
+        options.web = WebOptions::default();
+        Ok(Self { options, cluster: placement.start_workers(registry)?, page })
     }
 
     /// The place of `engine`, which in this process is one thread unless it asks for more.
     fn place(&self, engine: &EngineSettings) -> Result<PlacementOptions, InputError> {
         let mut options = engine.placement.clone().unwrap_or_else(|| self.options.clone());
-        refuse_unused(&options)?;
+        refuse_journal(&options)?;
         if options.resolve()?.is_in_process() {
             let is_shared = self.cluster.is_some() || self.options.manager.is_some();
             let inherited = Some(&self.options).filter(|_| !is_shared);
@@ -73,13 +80,7 @@ impl Venue {
     }
 }
 
-fn refuse_unused(options: &PlacementOptions) -> Result<(), InputError> {
-    options
-        .ranks
-        .iter()
-        .map(|ranks| &ranks.web)
-        .chain([&options.web])
-        .try_for_each(|web| web.refuse("a match"))?;
+fn refuse_journal(options: &PlacementOptions) -> Result<(), InputError> {
     let refusal = "a match keeps no journal; --output keeps its games as they end";
     options.journal.as_ref().map_or(Ok(()), |_| Err(InputError::new(refusal)))
 }
@@ -107,8 +108,11 @@ impl Own {
                 started: None,
                 is_fallback: false,
             },
-            None => venue.place(settings)?.resolve()?.start(registry)?,
+            None => venue.place(settings)?.resolve()?.start_backend(registry, None)?,
         };
+        let cores = engine.started.map_or(1, |started| started.cores);
+        let backend = Box::new(venue.page.watch(engine.backend, &settings.name, cores));
+        let engine = Engine { backend, ..engine };
         Ok(Self {
             has_own_tables: engine.started.is_some(),
             engine,

@@ -72,7 +72,7 @@ pub struct Program {
 
 #[derive(Clone, Debug)]
 pub struct EngineSettings {
-    name: String,
+    pub name: String,
     pub limits: Limits,
     /// The options of its searches, but for the limits.
     pub options: Options,
@@ -114,6 +114,9 @@ impl FromStr for EngineSettings {
                     error.to_string().replace("--", "")
                 ))
             })?;
+        if placement.web.web.is_some() {
+            return Err(InputError::new("one page shows both engines; give --web to the match"));
+        }
         let mut options = Options::new(Goal::Search);
         tuning.apply(&mut options);
         limits.over(&options).validate_method()?;
