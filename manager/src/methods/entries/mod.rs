@@ -96,10 +96,10 @@ impl EntryExchange {
         context: &mut Context<'_>,
         sender: Option<WorkerId>,
         mut entries: Bytes,
-    ) -> Bytes {
+    ) -> Vec<u8> {
         context.search.journal.iter_mut().for_each(|journal| journal.collect(&entries));
         if !self.shares(context) {
-            return Bytes::new();
+            return Vec::new();
         }
         if sender.is_some() && self.terms(context) != Some(self.relay.terms()) {
             // The journal has asked for more than the links have room for.
@@ -107,8 +107,10 @@ impl EntryExchange {
             keep_costly(&entries, self.relay.terms().least_nodes, &mut costly);
             entries = costly.into();
         }
-        self.relay.add(sender, entries.clone());
-        entries
+        let mut for_manager = Vec::new();
+        keep_costly(&entries, self.relay.least_nodes_for_manager(), &mut for_manager);
+        self.relay.add(sender, entries);
+        for_manager
     }
 
     /// Takes in a worker's entries, and what it says of its links. Returns those for the manager's table.
@@ -117,7 +119,7 @@ impl EntryExchange {
         context: &mut Context<'_>,
         worker: WorkerId,
         update: v1::Update,
-    ) -> Bytes {
+    ) -> Vec<u8> {
         self.relay.acknowledge(worker, &update);
         self.ring.note(worker, &update);
         self.add(context, Some(worker), update.entries)

@@ -21,8 +21,8 @@ const FIRST_NODES: u64 = 128;
 const FLUSHES_PER_JOB: u32 = 8;
 const SHORTEST_PERIOD: Duration = Duration::from_millis(1);
 const LONGEST_PERIOD: Duration = Duration::from_millis(10);
-/// While workers are linked, the manager's own table needs only entries this many times as costly.
-const LINKED_FACTOR: u64 = 16;
+/// The manager's own table needs only entries this many times as costly as those that workers share.
+const MANAGER_FACTOR: u64 = 16;
 /// A worker whose window is still full after this many reviews has a slow link, or is stuck.
 const PATIENT_REVIEWS: u32 = 3;
 
@@ -163,10 +163,15 @@ impl Relay {
     pub fn set_direct(&mut self, now: Duration, direct: Option<v1::Direct>) {
         let nodes = self.threshold.least_nodes();
         match (std::mem::replace(&mut self.direct, direct), direct) {
-            (None, Some(_)) => self.threshold = Threshold::new(now, nodes * LINKED_FACTOR),
-            (Some(_), None) => self.threshold = Threshold::new(now, nodes / LINKED_FACTOR),
+            (None, Some(_)) => self.threshold = Threshold::new(now, nodes * MANAGER_FACTOR),
+            (Some(_), None) => self.threshold = Threshold::new(now, nodes / MANAGER_FACTOR),
             _ => {}
         }
+    }
+
+    /// The cost of the cheapest entry for the manager's table. Linked workers send it no others.
+    pub fn least_nodes_for_manager(&self) -> u64 {
+        self.threshold.least_nodes() * if self.direct.is_some() { 1 } else { MANAGER_FACTOR }
     }
 
     pub fn terms(&self) -> v1::Sharing {
