@@ -8,7 +8,8 @@ use manyply_search::solve::OpenMove;
 use manyply_search::{Contradiction, SHARED_ENTRY_BYTES};
 
 use super::agenda::Agenda;
-use super::node::{Edge, Identity, Node, NodeId};
+use super::node::{Edge, Identity, Node};
+use super::node_id::NodeId;
 use crate::scheduler::WorkerId;
 
 /// Past this many nodes, those that are no longer in use are dropped. Each holds a position, and
@@ -277,6 +278,11 @@ impl Tree {
     fn best_edge(&self, node: &Node) -> Option<Edge> {
         let best = node.edges.iter().rev().copied().max_by_key(|&edge| self.value(edge).lower)?;
         (self.value(best).lower > node.window.alpha).then_some(best)
+    }
+
+    /// Has the agenda's next update look at a node again.
+    pub(super) fn touch(&mut self, id: NodeId) {
+        self.agenda.touched.insert((self[id].path.len(), id));
     }
 
     /// Merges new bounds into a node's, and passes any change up to its parents.

@@ -8,7 +8,7 @@ use manyply_search::Tuning;
 use manyply_search::alphabeta::{NodeType, is_floor, window_for_value, window_to_beat};
 
 use super::bounds::Tree;
-use super::node::NodeId;
+use super::node_id::NodeId;
 use super::query::{MAX_SPECULATION, Query, SearchOrder};
 
 /// The speculation of an all node's later moves while its first runs.

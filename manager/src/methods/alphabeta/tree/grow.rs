@@ -7,7 +7,8 @@ use manyply_search::Contradiction;
 use manyply_search::alphabeta::{Cost, NodeState, NodeType, RootSearch};
 
 use super::bounds::{RootMove, Tree, node_limit};
-use super::node::{Edge, Identity, Node, NodeCost, NodeId};
+use super::node::{Edge, Identity, Node, NodeCost};
+use super::node_id::NodeId;
 
 /// What making a node costs, in steps.
 const NODE_STEPS: u64 = 150;

@@ -8,7 +8,8 @@ use manyply_search::alphabeta::{RootQuery, RootSearch};
 
 use super::bounds::Tree;
 use super::children::all_node_speculation;
-use super::node::{Node, NodeId};
+use super::node::Node;
+use super::node_id::NodeId;
 use super::query::{MAX_SPECULATION, Priority, Query, SearchOrder};
 use crate::scheduler::{Context, JobId};
 

@@ -3,23 +3,9 @@
 use manyply_common::{Interval, Window};
 use manyply_search::alphabeta::{NodeState, NodeType};
 
+use super::node_id::NodeId;
 use super::query::Query;
-use crate::scheduler::{Place, TaskKey, WorkerId};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct NodeId(pub(super) usize);
-
-impl NodeId {
-    /// The node of a task.
-    pub fn of(task: TaskKey) -> Self {
-        Self(task as usize)
-    }
-
-    /// The key of its task.
-    pub fn key(self) -> TaskKey {
-        self.0 as TaskKey
-    }
-}
+use crate::scheduler::{Place, WorkerId};
 
 /// Nodes with one identity have one value, and the same moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

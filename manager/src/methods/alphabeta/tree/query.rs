@@ -3,7 +3,7 @@
 use manyply_common::{Score, Window};
 use manyply_search::alphabeta::NodeType;
 
-use super::node::NodeId;
+use super::node_id::NodeId;
 
 /// Work with more speculation than this is not worth starting.
 pub(super) const MAX_SPECULATION: u8 = 8;
