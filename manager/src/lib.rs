@@ -11,5 +11,5 @@ mod service;
 
 pub use journal::{Foreign, Journal, JournalError, Retention};
 pub use methods::scheduler;
-pub use scheduler::{Command, Scheduler, SearchId, Submission, WorkerId};
+pub use scheduler::{Command, Relays, Scheduler, SearchId, Submission, WorkerId};
 pub use service::{Limits, Settings, http, serve};

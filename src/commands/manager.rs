@@ -14,6 +14,7 @@ use crate::cli::logs::LogOptions;
 use crate::cli::output_file::OutputFile;
 use crate::cli::web::WebOptions;
 use crate::cli::{access, journal, service, units};
+use crate::engine::background::manager_threads;
 use crate::engine::child_worker::Launcher;
 use crate::engine::spawned::random_token;
 use crate::engine::{local, sockets};
@@ -137,7 +138,7 @@ impl Manager {
             journal,
             monitor,
         };
-        service::run(async {
+        service::run(manager_threads(MAX_WORKERS), async {
             tokio::select! {
                 reason = manyply_manager::serve(listener, settings) => {
                     Err(format!("the manager stopped: {reason}"))

@@ -102,7 +102,7 @@ impl Worker {
         };
         let stop = service::stop_signal();
         let served = manyply_worker::serve_until(registry.clone(), settings, on_levels, stop);
-        service::run(async { served.await.map_err(|error| error.to_string()) })
+        service::run(1, async { served.await.map_err(|error| error.to_string()) })
     }
 
     fn open_levels(&self, threads: usize) -> Result<Option<OnLevels>, Failure> {

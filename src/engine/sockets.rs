@@ -12,7 +12,7 @@ const SPARE_FILES: usize = 32;
 
 /// Listens on the first of `addresses` that can be bound.
 pub fn listen(addresses: &[SocketAddr]) -> io::Result<TcpListener> {
-    let runtime = super::background::runtime()?;
+    let runtime = super::background::runtime(1)?;
     let _entered = runtime.enter();
     let listen = |address: SocketAddr| {
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;

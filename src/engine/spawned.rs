@@ -15,7 +15,7 @@ use manyply_search::batch::Batch;
 use manyply_search::proofs::{CheckCall, Checked};
 use manyply_search::{Backend, BatchEvent, Registry, Request, Run, SearchError, Shape, TableSize};
 
-use super::background::Background;
+use super::background::{Background, manager_threads};
 use super::child_worker::{ChildWorker, Launcher};
 use super::remote::Remote;
 use super::{journalled, sockets};
@@ -132,7 +132,8 @@ impl Spawned {
             manyply_manager::Settings::new(registry.clone(), Some(token.clone()), standby);
         (settings.journal, settings.monitor) = (journal.clone(), monitor);
         // A manager that fails shows as a lost connection, to the client that reports it.
-        let manager = Background::start("manager", manyply_manager::serve(listener, settings))?;
+        let serve = manyply_manager::serve(listener, settings);
+        let manager = Background::with_threads("manager", manager_threads(shape.workers), serve)?;
 
         group.start(&launcher)?;
         let address = launcher.manager.to_string();

@@ -16,10 +16,12 @@ pub fn simulate(cluster: &Cluster, request: &Request) -> Run {
     run.unwrap_or_else(|error| panic!("{error}: {cluster:?} {request:?}"))
 }
 
-/// A cluster whose messages are delayed, and reordered between workers of unequal speed.
+/// A cluster whose messages are delayed, and reordered between workers of unequal speed. In one
+/// of three, the manager relays the entries.
 fn unruly(shape: Shape, random: &mut Seeded) -> Cluster {
     let mut cluster = Cluster::new(shape, [64, 1 << 12, 1 << 16][random.below(3)]);
     cluster.seed = random.next_u64();
+    cluster.has_peer_links = !cluster.seed.is_multiple_of(3);
     cluster.latency = Duration::from_micros([0, 20, 500][random.below(3)]);
     cluster.jitter = Duration::from_micros([0, 50, 2000][random.below(3)]);
     cluster.node_time = Some(Duration::from_nanos([50, 5_000][random.below(2)]));

@@ -48,6 +48,9 @@ struct Arguments {
     /// Charge nothing for shared locks and cache lines
     #[arg(long)]
     no_contention: bool,
+    /// The manager has one core for its scheduler and its messages
+    #[arg(long)]
+    no_network_threads: bool,
     /// The workers cannot reach each other
     #[arg(long)]
     no_peer_links: bool,
@@ -102,6 +105,7 @@ impl Arguments {
             bandwidth: self.bandwidth.0,
             node_time: self.node_time,
             has_contention: !self.no_contention,
+            has_network_threads: !self.no_network_threads,
             has_peer_links: !self.no_peer_links,
             ..cluster
         };

@@ -16,8 +16,10 @@ pub struct Cluster {
     pub workers: usize,
     /// The threads of each, a core for each thread.
     pub threads: usize,
-    /// There is a manager, on a core of its own. Without one there is a single process.
+    /// There is a manager, on a machine of its own. Without one there is a single process.
     pub managed: bool,
+    /// The manager reads and writes messages on two more cores. Otherwise it has one for all.
+    pub has_network_threads: bool,
     /// The workers can reach each other. Otherwise their entries go through the manager.
     pub has_peer_links: bool,
     /// Threads pay for the locks and cache lines that they share.
@@ -45,6 +47,7 @@ impl Cluster {
             workers: shape.workers,
             threads: shape.threads,
             managed: matches!(shape.mode, Mode::Flat | Mode::Hybrid),
+            has_network_threads: true,
             has_peer_links: true,
             has_contention: true,
             table_bytes,

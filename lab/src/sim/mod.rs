@@ -12,6 +12,7 @@ pub mod costs;
 mod faults;
 mod io;
 mod managed;
+mod manager_cores;
 mod node_time;
 mod unmanaged;
 mod user;

@@ -3,7 +3,7 @@
 //! This one world runs the benchmarks and the fault tests. Its caller takes it one turn at a time,
 //! and may drop or repeat a message, close a link, or plan events of its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -20,6 +20,7 @@ use super::cluster::Cluster;
 use super::cores::Cores;
 use super::costs;
 use super::io::{IoRequest, SimulatedIo};
+use super::manager_cores::{ManagerCores, Stage};
 
 /// What TCP, HTTP/2 and gRPC add to a message.
 const FRAMING_BYTES: usize = 80;
@@ -84,10 +85,10 @@ pub(super) struct World<E> {
     pub working_for: Vec<Option<Arc<JobQueue>>>,
     pub scheduler: Scheduler,
     pub scheduler_time: SchedulerTime,
-    /// The messages that have reached the manager while it was busy.
-    pub inbox: Vec<(usize, from_worker::Body)>,
-    /// When the manager is next free, and when it next has something to do.
-    pub manager_free: u64,
+    /// The messages that wait for the scheduler, each with when it has been read and its link.
+    pub inbox: VecDeque<(u64, usize, from_worker::Body)>,
+    pub manager_cores: ManagerCores,
+    /// When the scheduler next has something to do, apart from its inbox.
     pub manager_due: u64,
     /// When the manager's network card is next free. All links share its bandwidth.
     card: BothWays,
@@ -111,8 +112,8 @@ impl<E> World<E> {
             working_for: vec![None; cluster.workers],
             scheduler: manyply_manager::scheduler(),
             scheduler_time: SchedulerTime::default(),
-            inbox: Vec::new(),
-            manager_free: 0,
+            inbox: VecDeque::new(),
+            manager_cores: ManagerCores::new(cluster.has_network_threads),
             manager_due: 0,
             card: BothWays::default(),
             jitter: Seeded::new(!cluster.seed),
@@ -173,7 +174,8 @@ impl<E> World<E> {
         self.carry_out_requests()?;
         let core = lock(&self.cores.clock).next_core().unwrap_or(u64::MAX);
         let planned = self.agenda.first_key_value().map_or(u64::MAX, |(&(at, _), _)| at);
-        let manager = self.manager_due.max(self.manager_free);
+        let read = self.inbox.front().map_or(u64::MAX, |&(read, ..)| read);
+        let manager = self.manager_due.min(read).max(self.manager_cores.free(Stage::Scheduling));
         let next = core.min(planned).min(manager);
         if next == u64::MAX || self.idle_turns > IDLE_TURNS {
             return Err(SearchError::Failed("the simulated cluster is stuck".to_owned()));
@@ -197,9 +199,14 @@ impl<E> World<E> {
     /// Gives a message to its receiver.
     pub fn deliver(&mut self, message: Message) {
         match message {
-            Message::ToManager(link, body) => {
-                self.inbox.push((link, body));
-                self.manager_due = self.manager_due.min(self.now);
+            Message::ToManager(link, mut body) => {
+                let cost = costs::message(body.encoded_len());
+                let read = self.manager_cores.work(Stage::Reading, self.now, cost);
+                let (relays, now) = (self.scheduler.relays(), Duration::from_nanos(read));
+                relays.pass_on(now, link as WorkerId, &mut body, |worker, entries| {
+                    self.write(read, worker, entries);
+                });
+                self.inbox.push_back((read, link, body));
             }
             Message::ToWorker(link, body) => {
                 let bytes = body.encoded_len();
@@ -300,34 +307,38 @@ impl<E> World<E> {
         Ok(())
     }
 
-    /// One turn of the manager, on its one core. Returns the commands that are not messages.
+    /// One turn of the scheduler. Returns the commands that are not messages.
     fn run_manager(&mut self) -> Vec<Command> {
         let (steps, began) = (self.scheduler.steps(), Instant::now());
-        let mut now = self.now
-            + self.inbox.iter().map(|(_, body)| costs::message(body.encoded_len())).sum::<u64>();
-        for (link, body) in self.inbox.drain(..) {
-            self.scheduler.receive(Duration::from_nanos(now), link as WorkerId, body);
+        let now = Duration::from_nanos(self.now);
+        while let Some((_, link, body)) = self.inbox.pop_front_if(|(read, ..)| *read <= self.now) {
+            self.scheduler.receive(now, link as WorkerId, body);
         }
-        let commands = self.scheduler.step(Duration::from_nanos(now));
+        let commands = self.scheduler.step(now);
         let steps = self.scheduler.steps() - steps;
         self.scheduler_time.real += began.elapsed();
         self.scheduler_time.steps += steps;
-        now += 1 + costs::SCHEDULER_STEP * steps;
+        let cost = 1 + costs::SCHEDULER_STEP * steps;
+        let done = self.manager_cores.work(Stage::Scheduling, self.now, cost);
         let mut others = Vec::new();
         for command in commands {
-            let Command::Send(worker, body) = command else {
-                others.push(command);
-                continue;
-            };
-            let bytes = body.encoded_len();
-            now += costs::message(bytes);
-            // The worker acts on it once its own end has read it.
-            self.send(now + costs::message(bytes), bytes, Message::ToWorker(worker as usize, body));
+            match command {
+                Command::Send(worker, body) => self.write(done, worker, body),
+                other => others.push(other),
+            }
         }
-        self.scheduler.spend(Duration::from_nanos(now - self.now));
-        (self.manager_free, self.manager_due) =
-            (now, self.scheduler.next_step().map_or(u64::MAX, nanos));
+        self.scheduler.spend(Duration::from_nanos(self.manager_cores.take_scheduler_nanos()));
+        self.manager_due = self.scheduler.next_step().map_or(u64::MAX, nanos);
         others
+    }
+
+    /// Has the manager write a message that is ready `at` some time.
+    fn write(&mut self, at: u64, worker: WorkerId, body: to_worker::Body) {
+        let bytes = body.encoded_len();
+        let cost = costs::message(bytes);
+        let written = self.manager_cores.work(Stage::Writing, at, cost);
+        // The worker acts on it once its own end has read it.
+        self.send(written + cost, bytes, Message::ToWorker(worker as usize, body));
     }
 }
 

@@ -173,18 +173,14 @@ impl Coordinator for ProofCoordinator {
         worker: WorkerId,
         update: v1::Update,
     ) -> Result<(), Rejection> {
-        lock(&self.entries).receive(context, worker, update);
+        lock(&self.entries).receive(context, worker, &update);
         Ok(())
     }
 
     fn after_step(&mut self, context: &mut Context<'_>) {
         let entries = &mut *lock(&self.entries);
-        entries.add(context, None, std::mem::take(&mut self.search.entries).into());
-        entries.flush(context, self.job_time);
-    }
-
-    fn next_step(&self) -> Option<Duration> {
-        lock(&self.entries).due()
+        entries.add(context, std::mem::take(&mut self.search.entries));
+        entries.review(context, self.job_time);
     }
 
     fn steps(&self) -> u64 {

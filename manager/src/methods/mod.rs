@@ -45,7 +45,7 @@ fn new_coordinator(
             Box::new(MonteCarloCoordinator::new(submission, cores))
         }
         Goal::Search => {
-            let entries = EntryExchange::shared(context, &submission.request.options);
+            let entries = EntryExchange::shared(&submission.request.options);
             Box::new(AlphaBetaCoordinator::new(
                 submission.request,
                 submission.fingerprint,

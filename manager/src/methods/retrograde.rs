@@ -242,7 +242,7 @@ impl Coordinator for RetrogradeCoordinator {
             self.ready_steps.insert(worker, update.ready_step);
             context.search.dispatch_by(context.now);
         }
-        lock(&self.entries).receive(context, worker, update);
+        lock(&self.entries).receive(context, worker, &update);
         Ok(())
     }
 }

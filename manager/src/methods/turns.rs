@@ -54,7 +54,7 @@ impl TurnsCoordinator {
             turns,
             turn_start: context.now,
             methods: BTreeMap::new(),
-            entries: EntryExchange::shared(context, &request.options),
+            entries: EntryExchange::shared(&request.options),
             saved: None,
             recalled: None,
             is_over: false,

@@ -28,7 +28,7 @@ pub struct Snapshot {
 /// The workers, and what they have done since the last snapshot.
 #[derive(Default)]
 pub struct Cluster {
-    /// All the processor time of the manager's thread so far, where there is a manager.
+    /// All the time that the scheduler has taken so far, where there is a manager.
     pub manager_time: Option<Duration>,
     /// Those that are there now.
     pub workers: Vec<WorkerView>,

@@ -1,5 +1,6 @@
 //! What the scheduler keeps for a search of any method, and lends to its coordinator.
 
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use manyply_common::Event;
@@ -13,6 +14,7 @@ use super::leases::{Lease, LeaseState, Leases, ids};
 use super::liveness::LateWorkers;
 use super::pace::Pace;
 use super::poison::Suspects;
+use super::relay::Relay;
 use super::stats::StatsCollector;
 use super::task::Place;
 use super::watch;
@@ -28,6 +30,7 @@ pub(crate) struct SearchState {
     pub pace: Pace,
     pub stats: StatsCollector,
     pub journal: Option<CheckpointWriter>,
+    pub relay: Arc<Mutex<Relay>>,
     pub(super) late: LateWorkers,
     pub(super) suspects: Suspects,
     /// When the coordinator is next asked what it wants. It is zero once that may have changed.
@@ -45,6 +48,7 @@ impl SearchState {
             pace: Pace::new(&request.options),
             stats: StatsCollector::new(now, request.options.trace),
             journal: None,
+            relay: Arc::new(Mutex::new(Relay::new(now, request.options.tuning))),
             late: LateWorkers::new(request.options.time_limit()),
             suspects: Suspects::default(),
             next_dispatch: Some(Duration::ZERO),

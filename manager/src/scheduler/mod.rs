@@ -14,6 +14,7 @@ mod leases;
 mod liveness;
 mod pace;
 mod poison;
+mod relay;
 mod replies;
 mod search;
 mod stats;
@@ -39,6 +40,7 @@ pub(crate) use coordinator::{Coordinator, Rejection};
 use fair_share::FairShare;
 pub(crate) use leases::{Lease, LeaseState};
 pub(crate) use pace::Pace;
+pub use relay::Relays;
 use search::Search;
 pub(crate) use task::{Division, Place, Placement, Task, TaskKey, Wanted};
 use workers::WorkerRegistry;
@@ -99,6 +101,7 @@ pub struct Scheduler {
     new_coordinator: NewCoordinator,
     workers: WorkerRegistry,
     searches: BTreeMap<SearchId, ActiveSearch>,
+    relays: Relays,
     commands: Vec<Command>,
     /// A standby worker has been asked for, and has not yet joined.
     standby_coming: bool,
@@ -109,9 +112,23 @@ pub struct Scheduler {
 
 impl Scheduler {
     pub(crate) fn new(new_coordinator: NewCoordinator) -> Self {
-        let (workers, searches, commands, standby_coming, past_steps, last_step) =
+        let (workers, searches, relays, commands, standby_coming, past_steps, last_step) =
             Default::default();
-        Self { new_coordinator, workers, searches, commands, standby_coming, past_steps, last_step }
+        Self {
+            new_coordinator,
+            workers,
+            searches,
+            relays,
+            commands,
+            standby_coming,
+            past_steps,
+            last_step,
+        }
+    }
+
+    /// What a driver gives each message of a worker to, before [`Self::receive`] and on any thread.
+    pub fn relays(&self) -> Relays {
+        self.relays.clone()
     }
 
     /// Takes a worker on, or says why not.
@@ -187,6 +204,7 @@ impl Scheduler {
         submission.store.into_iter().for_each(|store| search.resume(context, store));
         // The others' slices start again even where one search has ended and their number is the same.
         self.searches.values_mut().for_each(|other| other.search.share.active_searches = None);
+        self.relays.insert(id, &state.relay);
         self.searches.insert(id, ActiveSearch { search, state });
         Ok(())
     }
@@ -227,6 +245,7 @@ impl Scheduler {
             if let Some(result) = search.step(&mut context, active_searches) {
                 self.past_steps += search.steps();
                 self.searches.remove(&id);
+                self.relays.remove(id);
                 self.commands.push(Command::Done(id, Box::new(result)));
             } else if search.needs_standby(&context)
                 && !std::mem::replace(&mut self.standby_coming, true)

@@ -6,6 +6,7 @@ use manyply_common::Event;
 use manyply_common::text::printable;
 use manyply_proto::v1::{self, from_worker};
 use manyply_search::AnyPosition;
+use manyply_search::runtime::lock;
 
 use super::commands::{JobId, WorkerId};
 use super::context::Context;
@@ -50,6 +51,7 @@ impl Replies<'_, '_> {
         leases.iter().for_each(|lease| search.suspects.blame(lease, worker.heard));
         search.pace.forget(self.worker);
         search.eligible.forget(self.worker);
+        lock(&search.relay).forget(self.worker);
         self.coordinator.forget(self.worker);
         let Some(fatal) = leases.first().filter(|_| worker.standby) else { return Ok(()) };
         search.suspects.standby_losses += 1;
@@ -114,6 +116,7 @@ impl Replies<'_, '_> {
 
     fn take_refusal(&mut self, reason: &str) -> Result<(), String> {
         self.context.end_leases(self.worker);
+        lock(&self.context.search.relay).forget(self.worker);
         self.coordinator.forget(self.worker);
         if !self.context.search.eligible.exclude(self.worker) {
             return Ok(());

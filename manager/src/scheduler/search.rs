@@ -7,6 +7,7 @@ use std::time::Duration;
 use manyply_common::{Event, guarded};
 use manyply_proto::v1::{self, from_worker, to_worker};
 use manyply_search::checkpoint::{CheckpointStore, CheckpointWriter};
+use manyply_search::runtime::lock;
 use manyply_search::{PROGRESS_PERIOD, Request, Run};
 
 use super::commands::WorkerId;
@@ -174,7 +175,8 @@ impl Search {
             .failure
             .take()
             .map_or_else(|| guarded(|| self.coordinator.report(nodes, elapsed)), Err);
-        let (stats, shape, fallback) = std::mem::take(&mut context.search.stats).close();
+        let relayed = std::mem::take(&mut lock(&context.search.relay).traffic);
+        let (stats, shape, fallback) = std::mem::take(&mut context.search.stats).close(relayed);
         Some(report.map(|report| Run { report, stats, shape, fallback }))
     }
 
@@ -239,6 +241,7 @@ impl Search {
             if workers[lease.worker].silent {
                 search.suspects.blame(lease, workers[lease.worker].heard);
             }
+            lock(&search.relay).forget(lease.worker);
             self.coordinator.forget(lease.worker);
         }
         let least_depth = self.coordinator.least_depth();

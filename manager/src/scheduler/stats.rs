@@ -28,13 +28,25 @@ struct TracedMessage {
     kind: &'static str,
 }
 
+/// Counts of messages, by the name of their kind.
+#[derive(Default)]
+pub(super) struct TrafficByKind(BTreeMap<&'static str, Traffic>);
+
+impl TrafficByKind {
+    pub fn add(&mut self, kind: &'static str, messages: u64, bytes: u64) {
+        let traffic = self.0.entry(kind).or_default();
+        traffic.messages = traffic.messages.saturating_add(messages);
+        traffic.bytes = traffic.bytes.saturating_add(bytes);
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct StatsCollector {
     start: Duration,
     traces: bool,
     records: BTreeMap<WorkerId, WorkerRecord>,
     nodes: u64,
-    traffic: BTreeMap<&'static str, Traffic>,
+    traffic: TrafficByKind,
     signals: Vec<TracedMessage>,
     pub manager: Duration,
     /// The most workers at one time. One that reconnects has two records.
@@ -67,9 +79,7 @@ impl StatsCollector {
     }
 
     pub fn message(&mut self, now: Duration, worker: WorkerId, kind: &'static str, bytes: usize) {
-        let traffic = self.traffic.entry(kind).or_default();
-        traffic.messages += 1;
-        traffic.bytes += bytes as u64;
+        self.traffic.add(kind, 1, bytes as u64);
         if self.traces && self.signals.len() < MAX_SIGNALS {
             self.signals.push(TracedMessage { at: now.saturating_sub(self.start), worker, kind });
         }
@@ -77,9 +87,7 @@ impl StatsCollector {
 
     /// Notes what a worker says that it has sent to others.
     pub fn count_peer_messages(&mut self, sent: v1::Traffic) {
-        let traffic = self.traffic.entry("between workers").or_default();
-        traffic.messages = traffic.messages.saturating_add(sent.messages);
-        traffic.bytes = traffic.bytes.saturating_add(sent.bytes);
+        self.traffic.add("between workers", sent.messages, sent.bytes);
     }
 
     /// Notes all that a worker has played so far.
@@ -117,8 +125,12 @@ impl StatsCollector {
         self.count(worker, nodes);
     }
 
-    /// The measurements, the shape of the run, and whether it ran on the standby worker alone.
-    pub fn close(self) -> (RunStats, Shape, bool) {
+    /// The measurements with what was `relayed`, the shape of the run, and whether it ran on the
+    /// standby worker alone.
+    pub(super) fn close(mut self, relayed: TrafficByKind) -> (RunStats, Shape, bool) {
+        for (kind, Traffic { messages, bytes }) in relayed.0 {
+            self.traffic.add(kind, messages, bytes);
+        }
         let standby_alone =
             !self.records.is_empty() && self.records.values().all(|record| record.standby);
         let threads =
@@ -146,6 +158,7 @@ impl StatsCollector {
             workers: self.records.into_values().map(stats_of).collect(),
             traffic: self
                 .traffic
+                .0
                 .into_iter()
                 .map(|(kind, traffic)| (kind.to_owned(), traffic))
                 .collect(),

@@ -17,6 +17,7 @@ use super::call::{Call, QUEUED_CALLS};
 use super::detached;
 use super::metrics::Metrics;
 use super::queue::{Limits, Queue};
+use super::relaying::Relaying;
 use super::search_registry::{SearchRecord, SearchRegistry, ValidatedRequest};
 use super::update_stream::{Cancellations, Subscriber, UpdateStream};
 use super::worker_sender::WorkerSender;
@@ -81,6 +82,11 @@ impl EventLoop {
         }
     }
 
+    /// What passes on the entries of its searches.
+    pub fn relaying(&self) -> Relaying {
+        Relaying::new(self.scheduler.relays(), self.origin)
+    }
+
     /// Takes up the detached searches of `journal`, and keeps all work there from now on.
     pub fn recover(&mut self, journal: Arc<Journal>, registry: &Registry) {
         for search in journal.detached() {
@@ -133,7 +139,7 @@ impl EventLoop {
                 self.clearing.waiters.drain(..).for_each(|waiter| _ = waiter.send(true));
             }
             if let Some(monitor) = self.monitor.as_mut().filter(|_| is_snapshot_due) {
-                let manager_time = Some(manyply_machine::thread_cpu_time());
+                let manager_time = Some(Duration::from_secs_f64(self.metrics.scheduling.get()));
                 monitor.publish(now, Cluster { manager_time, ..self.scheduler.cluster(now) });
             }
             let spent = start.elapsed();

@@ -8,11 +8,13 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 use tonic::Status;
 
 use super::call::Call;
+use super::relaying::Relaying;
 
 #[derive(Clone)]
 pub(super) struct Handlers {
     pub registry: Arc<Registry>,
     pub event_loop: mpsc::Sender<Call>,
+    pub relaying: Arc<Relaying>,
     pub last_worker: Arc<AtomicU64>,
     pub readers: Arc<Semaphore>,
 }

@@ -9,6 +9,7 @@ mod handlers;
 pub mod http;
 mod metrics;
 mod queue;
+mod relaying;
 mod search_registry;
 mod update_stream;
 mod worker_sender;
@@ -34,6 +35,7 @@ use manyply_proto::{DESCRIPTORS, Identity, KEEPALIVE, MAX_MESSAGE_BYTES, Token};
 use manyply_search::Registry;
 use metrics::Metrics;
 use tokio::sync::{Semaphore, mpsc};
+use tokio::task::JoinSet;
 use tonic::body::Body;
 use tonic::codegen::Service;
 use tonic::service::Routes;
@@ -101,15 +103,16 @@ impl Settings {
 }
 
 /// Serves clients and workers on `listener`, until the future is dropped or it fails with an error.
+///
+/// The scheduler is one task. On a runtime with several threads, the others read, write and relay
+/// while it runs.
 pub async fn serve(listener: TcpListener, settings: Settings) -> io::Error {
     let Err(error) = try_to_serve(listener, settings).await;
     error
 }
 
 async fn try_to_serve(listener: TcpListener, settings: Settings) -> io::Result<Infallible> {
-    let (event_loop, calls) = mpsc::channel(QUEUED_CALLS);
-    let (registry, readers) = (Arc::new(settings.registry), Arc::new(Semaphore::new(READERS)));
-    let handlers = Handlers { registry, event_loop, last_worker: Arc::default(), readers };
+    let (sender, calls) = mpsc::channel(QUEUED_CALLS);
     let metrics = Metrics::new();
     let acceptor = |protocol| Acceptor {
         token: settings.token.clone(),
@@ -118,8 +121,18 @@ async fn try_to_serve(listener: TcpListener, settings: Settings) -> io::Result<I
         refusals: metrics.refused_calls.clone(),
         watchers: Arc::new(Semaphore::new(acceptor::WATCHERS)),
     };
+    let (grpc_acceptor, metrics_acceptor) = (acceptor("h2"), acceptor("http/1.1"));
+    let mut event_loop =
+        EventLoop::new(settings.start_standby, settings.limits, metrics, settings.monitor);
+    let handlers = Handlers {
+        registry: Arc::new(settings.registry),
+        event_loop: sender,
+        relaying: Arc::new(event_loop.relaying()),
+        last_worker: Arc::default(),
+        readers: Arc::new(Semaphore::new(READERS)),
+    };
     let routes = routes(&handlers).await?;
-    let grpc = acceptor("h2").open(listener, move |connection, peer| {
+    let grpc = grpc_acceptor.open(listener, move |connection, peer| {
         let routes = routes.clone();
         let service = service_fn(move |request| answer(routes.clone(), peer.clone(), request));
         http2::Builder::new(TokioExecutor::new())
@@ -129,15 +142,16 @@ async fn try_to_serve(listener: TcpListener, settings: Settings) -> io::Result<I
             .max_concurrent_streams(MAX_STREAMS)
             .serve_connection(connection, service)
     });
-    let registry = Arc::clone(&handlers.registry);
-    let scrapes = metrics::serve(settings.metrics, acceptor("http/1.1"), handlers);
-    let mut event_loop =
-        EventLoop::new(settings.start_standby, settings.limits, metrics, settings.monitor);
-    settings.journal.into_iter().for_each(|journal| event_loop.recover(journal, &registry));
+    if let Some(journal) = settings.journal {
+        event_loop.recover(journal, &handlers.registry);
+    }
+    let scrapes = metrics::serve(settings.metrics, metrics_acceptor, handlers);
+    // As a task, it runs on the thread that has read a message, unless that one is busy.
+    let mut scheduler = JoinSet::from_iter([event_loop.run(calls)]);
     tokio::select! {
         result = grpc => result,
         result = scrapes => result,
-        () = event_loop.run(calls) => Err(io::Error::other("its scheduler ended")),
+        _ = scheduler.join_next() => Err(io::Error::other("its scheduler ended")),
     }
 }
 

@@ -15,10 +15,13 @@ use tonic::Status;
 /// most jobs that any worker holds.
 pub(super) const BACKLOG: usize = 8 * MAX_THREADS;
 
+/// One queue of messages for a worker.
+pub(super) type Lane = Sender<Result<to_worker::Body, Status>>;
+
 /// The way to one worker.
 pub(super) struct WorkerSender {
-    pub urgent: Sender<Result<to_worker::Body, Status>>,
-    pub entries: Sender<Result<to_worker::Body, Status>>,
+    pub urgent: Lane,
+    pub entries: Lane,
     /// Dropped with the rest, to end the task that reads the worker's messages.
     pub _listening: oneshot::Sender<()>,
 }
@@ -37,7 +40,7 @@ impl WorkerSender {
     }
 }
 
-/// The other end of an [`WorkerSender`]. Entries leave only while nothing else waits.
+/// The other end of a [`WorkerSender`]. Entries leave only while nothing else waits.
 pub(super) struct Outgoing {
     pub urgent: Receiver<Result<to_worker::Body, Status>>,
     pub entries: Receiver<Result<to_worker::Body, Status>>,

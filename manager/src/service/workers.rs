@@ -1,6 +1,7 @@
 //! A worker's stream.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use manyply_common::limits::{MAX_DEPTH, MAX_THREADS};
@@ -14,6 +15,7 @@ use tonic::{Code, Request, Response, Status, Streaming};
 
 use super::call::Call;
 use super::handlers::Handlers;
+use super::relaying::Relaying;
 use super::worker_sender::{BACKLOG, Outgoing, WorkerSender};
 
 /// The most bytes of a `Hello`, which the manager keeps.
@@ -51,17 +53,19 @@ impl Work for Handlers {
         let ((urgent, outgoing_urgent), (entries, outgoing_entries)) =
             (channel(BACKLOG), channel(BACKLOG));
         let (listening, dismissed) = oneshot::channel();
-        let sender = WorkerSender { urgent, entries, _listening: listening };
+        let sender = WorkerSender { urgent, entries: entries.clone(), _listening: listening };
         self.ask(|reply| Call::Join(id, hello, sender, reply))
             .await?
             .map_err(Status::failed_precondition)?;
 
-        let event_loop = self.event_loop.clone();
+        let (event_loop, relaying) = (self.event_loop.clone(), Arc::clone(&self.relaying));
+        relaying.open(id, entries);
         tokio::spawn(async move {
             tokio::select! {
-                fault = listen(id, incoming, &event_loop) => drop(event_loop.send(Call::Leave(id, fault)).await),
+                fault = listen(id, incoming, &event_loop, &relaying) => drop(event_loop.send(Call::Leave(id, fault)).await),
                 _ = dismissed => {}
             }
+            relaying.close(id);
         });
         Ok(Response::new(Outgoing { urgent: outgoing_urgent, entries: outgoing_entries }))
     }
@@ -72,6 +76,7 @@ async fn listen(
     id: u64,
     mut incoming: Streaming<v1::FromWorker>,
     event_loop: &Sender<Call>,
+    relaying: &Relaying,
 ) -> Option<Status> {
     loop {
         let body = match incoming.message().await {
@@ -86,10 +91,11 @@ async fn listen(
                 return malformed.then_some(status);
             }
         };
-        let Some(body) = body else { continue };
+        let Some(mut body) = body else { continue };
         if let Some(fault) = fault(&body) {
             return Some(Status::invalid_argument(format!("it sent {fault}")));
         }
+        relaying.pass_on(id, &mut body);
         _ = event_loop.send(Call::Message(id, body)).await;
     }
 }

@@ -16,6 +16,7 @@ use manyply_worker::hello;
 use super::cases::{Case, GAMES};
 use super::plan::{Fault, FaultPlan, MILLISECOND, SECOND};
 use crate::sim::cluster::Cluster;
+use crate::sim::manager_cores::Stage;
 use crate::sim::world::{Message, Turn, World};
 
 /// A run that has not ended after this many turns never will.
@@ -244,9 +245,11 @@ impl FaultRun {
         match event {
             // The manager reads all that came before the end of a stream.
             SimEvent::ManagerHangsUp(link)
-                if self.world.inbox.iter().any(|&(from, _)| from == link) =>
+                if self.world.inbox.iter().any(|&(_, from, _)| from == link) =>
             {
-                self.after(self.world.manager_free.saturating_sub(self.world.now) + 1, event);
+                let cores = &self.world.manager_cores;
+                let free = cores.free(Stage::Reading).max(cores.free(Stage::Scheduling));
+                self.after(free.saturating_sub(self.world.now) + 1, event);
             }
             SimEvent::ManagerHangsUp(link) => {
                 if std::mem::take(&mut self.manager_listens[link]) {

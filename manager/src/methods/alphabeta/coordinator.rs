@@ -327,20 +327,16 @@ impl Coordinator for AlphaBetaCoordinator {
         worker: WorkerId,
         update: v1::Update,
     ) -> Result<(), Rejection> {
-        Ok(self.tree.absorb(&lock(&self.entries).receive(context, worker, update))?)
+        Ok(self.tree.absorb(&lock(&self.entries).receive(context, worker, &update))?)
     }
 
     fn after_step(&mut self, context: &mut Context<'_>) {
         self.tree.collect(
             context.search.leases.iter().filter_map(|(_, lease)| lease.key().map(NodeId::of)),
         );
-        lock(&self.entries).add(context, None, std::mem::take(&mut self.tree.shared).into());
+        lock(&self.entries).add(context, std::mem::take(&mut self.tree.shared));
         let job_time = self.job_time(context);
-        lock(&self.entries).flush(context, job_time);
-    }
-
-    fn next_step(&self) -> Option<Duration> {
-        lock(&self.entries).due()
+        lock(&self.entries).review(context, job_time);
     }
 
     fn steps(&self) -> u64 {

@@ -1,7 +1,6 @@
 //! Where the table entries of one search go: to the other workers, to the journal, and from the
 //! journal to a worker that is new to the search.
 
-mod relay;
 mod ring;
 
 use std::collections::BTreeMap;
@@ -13,10 +12,10 @@ use manyply_proto::nanos;
 use manyply_proto::v1::{self, to_worker};
 use manyply_search::alphabeta::Policy;
 use manyply_search::checkpoint::{CheckpointWriter, keep_costly, select_entries};
+use manyply_search::runtime::lock;
 use manyply_search::{Options, SHARED_ENTRY_BYTES};
 use prost::bytes::Bytes;
 
-use self::relay::Relay;
 use self::ring::Ring;
 use crate::scheduler::{Context, WorkerId};
 
@@ -40,8 +39,9 @@ struct Restored {
 pub(super) type SharedExchange = Arc<Mutex<EntryExchange>>;
 
 pub(super) struct EntryExchange {
-    relay: Relay,
     ring: Ring,
+    /// When the ring and the terms are next reviewed.
+    next_review: Duration,
     /// Entries are shared whenever there are several workers.
     may_share: bool,
     /// Entries are kept in the journal.
@@ -52,13 +52,12 @@ pub(super) struct EntryExchange {
 }
 
 impl EntryExchange {
-    pub fn shared(context: &Context<'_>, options: &Options) -> SharedExchange {
+    pub fn shared(options: &Options) -> SharedExchange {
         let may_share = options.partition == Partition::Tree
             && Policy::new(options.split, options.switches, 1).uses_table;
-        let (relay, ring) = (Relay::new(context.now, context.search.tuning), Ring::default());
         Arc::new(Mutex::new(Self {
-            relay,
-            ring,
+            ring: Ring::default(),
+            next_review: Duration::ZERO,
             may_share,
             is_journalled: false,
             told: BTreeMap::new(),
@@ -76,98 +75,84 @@ impl EntryExchange {
         if !context.workers[worker].shares_entries {
             return None;
         }
-        if let Some(least_nodes) = self.journal(context).map(CheckpointWriter::least_nodes)
+        if let Some(least_nodes) = self.ask_journal(context)
             && self.told.insert(worker, least_nodes).is_none()
         {
             self.restore(context, worker);
         }
         // Beside other workers, the standby only tries suspect jobs.
         if self.shares(context) && !context.workers[worker].standby {
-            self.relay.subscribe(worker);
+            lock(&context.search.relay).subscribe(worker);
             self.ring.add(worker);
         }
         self.terms(context)
     }
 
-    /// Saves and passes on the entries of a worker, or with no `sender` the manager's own. Returns
-    /// those for the manager's table.
-    pub fn add(
-        &mut self,
-        context: &mut Context<'_>,
-        sender: Option<WorkerId>,
-        mut entries: Bytes,
-    ) -> Vec<u8> {
+    /// Saves the manager's own entries, and leaves them for the relay.
+    pub fn add(&self, context: &mut Context<'_>, entries: Vec<u8>) {
         context.search.journal.iter_mut().for_each(|journal| journal.collect(&entries));
-        if !self.shares(context) {
-            return Vec::new();
+        if !entries.is_empty() && self.shares(context) {
+            lock(&context.search.relay).add(None, entries.into());
         }
-        if sender.is_some() && self.terms(context) != Some(self.relay.terms()) {
-            // The journal has asked for more than the links have room for.
-            let mut costly = Vec::new();
-            keep_costly(&entries, self.relay.terms().least_nodes, &mut costly);
-            entries = costly.into();
-        }
-        let mut for_manager = Vec::new();
-        keep_costly(&entries, self.relay.least_nodes_for_manager(), &mut for_manager);
-        self.relay.add(sender, entries);
-        for_manager
     }
 
-    /// Takes in a worker's entries, and what it says of its links. Returns those for the manager's table.
+    /// Saves the entries that the relay has left in a worker's update, and notes what the worker
+    /// says of its links. Returns the entries for the manager's table.
     pub fn receive(
         &mut self,
         context: &mut Context<'_>,
         worker: WorkerId,
-        update: v1::Update,
+        update: &v1::Update,
     ) -> Vec<u8> {
-        self.relay.acknowledge(worker, &update);
-        self.ring.note(worker, &update);
-        self.add(context, Some(worker), update.entries)
+        self.ring.note(worker, update);
+        context.search.journal.iter_mut().for_each(|journal| journal.collect(&update.entries));
+        let mut for_manager = Vec::new();
+        if self.shares(context) {
+            let least_nodes = lock(&context.search.relay).least_nodes_for_manager();
+            keep_costly(&update.entries, least_nodes, &mut for_manager);
+        }
+        for_manager
     }
 
     pub fn forget(&mut self, worker: WorkerId) {
-        self.relay.forget(worker);
         self.ring.remove(worker);
     }
 
-    /// When entries that wait are due.
-    pub fn due(&self) -> Option<Duration> {
-        self.relay.due()
-    }
-
-    /// Once a period, sends the entries that wait, and any change of the ring or the terms. A job
-    /// lasts about `job_time`.
-    pub fn flush(&mut self, context: &mut Context<'_>, job_time: Duration) {
-        if !self.relay.is_due(context.now) {
+    /// Once a period, tells the workers of any change to the ring or the terms. A job lasts about
+    /// `job_time`.
+    pub fn review(&mut self, context: &mut Context<'_>, job_time: Duration) {
+        if context.now < self.next_review {
             return;
         }
-        let kind = |terms: v1::Sharing| (terms.direct.is_some(), terms.least_nodes);
-        let (before, mut rings) = (kind(self.relay.terms()), self.ring.lay_out(context));
-        self.relay.set_direct(context.now, self.ring.terms(context, job_time));
-        let mut batches = self.relay.flush(context.now, context.least_threads(), job_time);
-        if self.ring.has_just_failed(context.now) {
+        let (now, mut rings) = (context.now, self.ring.lay_out(context));
+        let (workers, has_new_terms) = {
+            let mut relay = lock(&context.search.relay);
+            let kind = |terms: v1::Sharing| (terms.direct.is_some(), terms.least_nodes);
+            let before = kind(relay.terms());
+            relay.set_direct(now, self.ring.terms(context, job_time));
+            self.next_review = now + relay.review(now, context.least_threads(), job_time);
+            (relay.workers(), kind(relay.terms()) != before)
+        };
+        if self.ring.has_just_failed(now) {
             let notice = "some workers cannot reach each other, so their table entries go through the \
                           manager, which is slower";
             context.tell(Event::Notice(notice.to_owned()));
         }
-        let has_new_terms = kind(self.relay.terms()) != before;
-        for worker in self.relay.workers() {
-            let (batches, ring) = (batches.remove(&worker), rings.remove(&worker));
-            if has_new_terms || batches.is_some() || ring.is_some() {
-                self.send(context, worker, batches.unwrap_or_default(), ring);
+        for worker in workers {
+            let ring = rings.remove(&worker);
+            if has_new_terms || ring.is_some() {
+                self.send_terms(context, worker, ring);
             }
         }
     }
 
     /// Tells workers when the journal wants fewer entries.
     pub fn update_terms(&mut self, context: &mut Context<'_>) {
-        let Some(least_nodes) = self.journal(context).map(CheckpointWriter::least_nodes) else {
-            return;
-        };
+        let Some(least_nodes) = self.ask_journal(context) else { return };
         self.restored.take_if(|restored| context.now >= restored.taken + RESTORE_PERIOD);
         self.told.retain(|&worker, _| context.workers.get(worker).is_some());
         for (&worker, _) in self.told.iter().filter(|&(_, &told)| told != least_nodes) {
-            self.send(context, worker, Vec::new(), None);
+            self.send_terms(context, worker, None);
         }
         self.told.values_mut().for_each(|told| *told = least_nodes);
     }
@@ -176,28 +161,26 @@ impl EntryExchange {
         context.search.journal.as_ref().filter(|_| self.is_journalled)
     }
 
-    /// Which entries workers should send: those that the relay wants, and those for the journal.
-    fn terms(&self, context: &Context<'_>) -> Option<v1::Sharing> {
-        let relayed = self.shares(context).then(|| self.relay.terms());
-        let Some(journal) = self.journal(context) else { return relayed };
-        let terms = relayed.unwrap_or(v1::Sharing {
-            least_nodes: u64::MAX,
-            period_nanos: nanos(SENDING_PERIOD),
-            direct: None,
-        });
-        Some(v1::Sharing { least_nodes: terms.least_nodes.min(journal.least_nodes()), ..terms })
+    /// The cost of the cheapest entry that the journal now wants, of which the relay is told too.
+    fn ask_journal(&self, context: &Context<'_>) -> Option<u64> {
+        let least_nodes = self.journal(context).map(CheckpointWriter::least_nodes);
+        lock(&context.search.relay).least_nodes_for_journal = least_nodes;
+        least_nodes
     }
 
-    fn send(
-        &self,
-        context: &mut Context<'_>,
-        worker: WorkerId,
-        batches: Vec<Bytes>,
-        ring: Option<v1::Ring>,
-    ) {
-        let entries =
-            v1::Entries { search: context.search.id, batches, sharing: self.terms(context), ring };
-        context.send(worker, to_worker::Body::Entries(entries));
+    /// Which entries workers should send, if any.
+    fn terms(&self, context: &Context<'_>) -> Option<v1::Sharing> {
+        if self.shares(context) {
+            return Some(lock(&context.search.relay).terms());
+        }
+        let least_nodes = self.journal(context)?.least_nodes();
+        Some(v1::Sharing { least_nodes, period_nanos: nanos(SENDING_PERIOD), direct: None })
+    }
+
+    fn send_terms(&self, context: &mut Context<'_>, worker: WorkerId, ring: Option<v1::Ring>) {
+        let (search, sharing) = (context.search.id, self.terms(context));
+        let terms = v1::Entries { search, batches: Vec::new(), sharing, ring };
+        context.send(worker, to_worker::Body::Entries(terms));
     }
 
     /// Sends a worker the journal's entries.

@@ -81,8 +81,7 @@ impl Ring {
     }
 
     /// The terms on which workers send to each other, where jobs last about `job_time`.
-    /// There are none while some cannot, or where a job would be over before its worker could afford
-    /// to send again. The manager's relay is then quicker.
+    /// There are none while some cannot.
     pub fn terms(&self, context: &Context<'_>, job_time: Duration) -> Option<v1::Direct> {
         if !self.is_linked() {
             return None;
@@ -91,9 +90,6 @@ impl Ring {
             (&context.search.tuning, self.is_unlinked.len(), context.least_threads() as f64);
         let neighbours = distances(size, tuning.ring_radix).count() as f64;
         let affordable = Duration::from_secs_f64(tuning.peer_seconds * neighbours / threads);
-        if job_time < affordable {
-            return None;
-        }
         let period =
             affordable.max((job_time / FLUSHES_PER_JOB).clamp(SHORTEST_PERIOD, LONG_JOB_PERIOD));
         let intake = tuning.peer_bytes.min(tuning.intake_bytes * threads);
