@@ -1,5 +1,7 @@
 //! A real manager and its workers on loopback, and a client that sees their measurements.
 
+use std::fs::DirEntry;
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
@@ -105,7 +107,7 @@ impl Cluster {
         let mut updates = self.client.search(v1::SearchRequest::from(request)).await?.into_inner();
         while let Some(message) = updates.message().await? {
             let usage = self.usage()?;
-            watch(Usage { processor: usage.processor - before, ..usage });
+            watch(Usage { processor: usage.processor.saturating_sub(before), ..usage });
             if let Some(Update::Result(result)) = message.update {
                 let stayed = self.joined().await? == self.workers.len();
                 return if stayed { Ok(result.into()) } else { Err("a worker was lost".into()) };
@@ -116,13 +118,16 @@ impl Cluster {
 
     /// What the manager has used so far.
     pub fn usage(&self) -> Outcome<Usage> {
-        let read = |name| fs::read_to_string(format!("/proc/{}/{name}", self.manager.0.id())).ok();
+        let folder = PathBuf::from(format!("/proc/{}", self.manager.0.id()));
         let number = |text: &str| text.split_whitespace().next()?.parse::<u64>().ok();
         let usage = || {
-            let status = read("status")?;
+            let status = fs::read_to_string(folder.join("status")).ok()?;
             let bytes = |label| Some(number(status.split_once(label)?.1)? << 10);
-            // Scheduling and the network both run on the manager's first thread.
-            let processor = Duration::from_nanos(number(&read("schedstat")?)?);
+            let threads = fs::read_dir(folder.join("task")).ok()?.flatten();
+            let nanos = |thread: DirEntry| {
+                number(&fs::read_to_string(thread.path().join("schedstat")).ok()?)
+            };
+            let processor = Duration::from_nanos(threads.filter_map(nanos).sum());
             Some(Usage { resident: bytes("VmRSS:")?, peak: bytes("VmHWM:")?, processor })
         };
         Ok(usage().ok_or("watching the manager needs the /proc of Linux")?)
