@@ -32,5 +32,7 @@ pub use game::{
 pub use local::{LocalSearch, replay};
 pub use request::{Goal, Options, Request};
 pub use searcher::Searcher;
-pub use table::{Conflict, Contradiction, Outbox, SHARED_ENTRY_BYTES, Storage, Table, TableSize};
+pub use table::{
+    Conflict, Contradiction, Outbox, SHARED_ENTRY_BYTES, Storage, Table, TableSize, Threshold,
+};
 pub use tuning::Tuning;

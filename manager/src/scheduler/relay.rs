@@ -12,10 +12,9 @@ use std::time::Duration;
 
 use manyply_proto::nanos;
 use manyply_proto::v1::{self, from_worker, to_worker};
-use manyply_search::Tuning;
-use manyply_search::alphabeta::Threshold;
 use manyply_search::checkpoint::keep_costly;
 use manyply_search::runtime::lock;
+use manyply_search::{Threshold, Tuning};
 use prost::bytes::Bytes;
 
 use super::commands::{SearchId, WorkerId};

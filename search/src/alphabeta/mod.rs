@@ -19,7 +19,6 @@ mod split_point;
 mod split_registry;
 mod table_view;
 mod thread;
-mod threshold;
 mod windows;
 
 pub use crate::checkpoint::RootResult;
@@ -32,5 +31,4 @@ pub use root::{RootQuery, RootSearch};
 pub use shared::{JobSource, SharedSearch};
 pub use table_view::{Cost, KnownValue, NodeState, TableView};
 pub(crate) use thread::{NoJobs, SearchThread};
-pub use threshold::Threshold;
 pub use windows::{is_floor, window_for_value, window_to_beat};

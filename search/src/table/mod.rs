@@ -11,6 +11,7 @@ mod share;
 mod size;
 #[cfg(test)]
 mod tests;
+mod threshold;
 
 use std::any::Any;
 use std::io;
@@ -32,6 +33,7 @@ pub(crate) use share::encode;
 pub use share::{SHARED_ENTRY_BYTES, keep_costly, select_entries};
 use size::Growth;
 pub use size::TableSize;
+pub use threshold::Threshold;
 
 /// The largest segment. The first stays in small pages, which a short search touches few of.
 const SEGMENT_BYTES: usize = 4 << 20;

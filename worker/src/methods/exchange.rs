@@ -6,10 +6,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use manyply_proto::{nanos, v1};
-use manyply_search::Outbox;
-use manyply_search::alphabeta::Threshold;
 use manyply_search::checkpoint::keep_costly;
 use manyply_search::runtime::lock;
+use manyply_search::{Outbox, Threshold};
 
 use crate::executor::{Surroundings, UPDATE_PERIOD};
 use crate::io::Delivery;
