@@ -2,6 +2,7 @@
 //! are tuned, and a seeded suite on which they never are.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use manyply_common::Seeded;
 use manyply_search::{Record, Request, SearchError, Searcher};
@@ -54,11 +55,31 @@ const CHOICE: usize = 3;
 const CHOOSING_DEPTH: u32 = 4;
 
 /// The position with this `number` for the `game` of [`SUITE`], in the suite that `seed` chooses.
+/// It differs from the fixed positions and from those with lower numbers, and from their mirror images.
 pub fn seeded(seed: u64, game: usize, number: usize) -> Result<String, SearchError> {
-    let mut random = Seeded::new(seed ^ (game as u64) << 32 ^ (number as u64) << 48);
-    let mut record = Record::new(&manyply_boards::games().open(SUITE[game].0)?);
+    let (name, _, fixed) = SUITE[game];
+    let rules = manyply_boards::games().open(name)?;
+    let key = |text: &str| {
+        Record::parse(&rules, text).map(|record| record.position().erased().symmetric_key())
+    };
+    let mut taken = fixed.into_iter().map(key).collect::<Result<HashSet<_>, _>>()?;
+    let mut line = String::new();
+    for number in 0..=number as u64 {
+        let mut random = Seeded::new(seed ^ (game as u64) << 32 ^ number << 48);
+        loop {
+            line = self_play(Record::new(&rules), SEEDED_PLIES[game], &mut random)?;
+            if taken.insert(key(&line)?) {
+                break;
+            }
+        }
+    }
+    Ok(line)
+}
+
+/// A line of so many `plies` of good moves from the `record`.
+fn self_play(mut record: Record, plies: usize, random: &mut Seeded) -> Result<String, SearchError> {
     let (mut searcher, mut line) = (Searcher::new(1, 1 << 20)?, Vec::new());
-    for _ in 0..SEEDED_PLIES[game] {
+    for _ in 0..plies {
         let request = Request::search(record.clone()).depth(CHOOSING_DEPTH).all_moves();
         let mut moves = searcher.run(&request)?.moves;
         moves.sort_by_key(|mv| Reverse(mv.bounds.lower));

@@ -3,4 +3,5 @@
 mod bench;
 mod signature;
 mod study;
+mod suite;
 mod support;
