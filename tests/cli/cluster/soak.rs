@@ -9,12 +9,16 @@ use tonic::Code;
 use super::cases::Batch;
 use super::rig::{Port, Process};
 use super::wire::{block_on, client, request, result};
+use crate::support::manyply;
 
 const CLIENTS: usize = 50;
 const SEARCHES_EACH: usize = 5;
 /// Each round has all the clients at once.
 const ROUNDS: usize = 4;
 const GAMES: [&str; 5] = ["connect4", "checkers", "connect4:5x4", "mnk:4x4,k=3", "treblecross:20"];
+/// glibc keeps freed memory for each thread. That takes thousands of searches to level off, and
+/// would look like a leak.
+const NO_THREAD_CACHES: &str = "glibc.malloc.tcache_count=0:glibc.malloc.arena_max=1";
 
 /// The KiB of its own that a process has in memory, and its open files.
 fn holdings(process: &Process) -> (u64, usize) {
@@ -51,7 +55,8 @@ fn fifty_clients_get_a_thousand_right_answers_and_the_manager_does_not_grow() {
     let rounds = std::env::var("SOAK_ROUNDS").map_or(ROUNDS, |text| text.parse().unwrap());
     let port = Port::reserve();
     // With fewer places than clients, the queue is at work too.
-    let manager = port.manager("--max-running 32");
+    let mut command = manyply(&port.manager_line("--max-running 32"));
+    let manager = Process::of(command.env("GLIBC_TUNABLES", NO_THREAD_CACHES));
     let _workers = [(); 2].map(|()| port.worker("--threads 1 --hash 1MiB"));
     manager.await_log("worker joined", 2);
     let mut random = Seeded::new(60);
