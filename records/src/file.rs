@@ -166,7 +166,7 @@ impl File<'_> {
     /// Whether `line` still belongs to a record that was cut short.
     fn is_skipped(&mut self, line: &Line) -> bool {
         self.cut_short.take_if(|format| match format {
-            Format::Sgf => sgf::starts_root(line.rest()),
+            Format::Sgf => sgf::may_start_root(line.rest()),
             _ => tagged::starts_with_tag(line.rest()),
         });
         self.cut_short.is_some()

@@ -16,6 +16,8 @@ const MAX_PARTS: usize = 10 * MAX_RECORD_PLIES;
 const MAX_NAME: usize = 64;
 /// The properties that judge a move.
 const MARKS: [&str; 4] = ["BM", "DO", "IT", "TE"];
+/// Some properties that only the first node of a record has.
+const ROOT_PROPERTIES: [&str; 3] = ["FF", "GM", "SZ"];
 
 /// Whether `text` starts a record. A bracket alone does so only in a game that has SGF.
 pub(crate) fn starts_record(text: &[u8], rules: &Rules) -> bool {
@@ -26,11 +28,29 @@ pub(crate) fn starts_record(text: &[u8], rules: &Rules) -> bool {
     }
 }
 
-/// Whether the line `text` starts a record, and not just a variation.
-pub(crate) fn starts_root(text: &[u8]) -> bool {
-    let is_root_property =
-        |name: &[u8]| [b"FF[", b"GM[", b"SZ["].iter().any(|known| name == *known);
-    text.trim_ascii_start().starts_with(b"(;") && text.windows(3).any(is_root_property)
+/// Whether the line `text` may start a record, and not just a variation, however damaged it is.
+pub(crate) fn may_start_root(text: &[u8]) -> bool {
+    let names_root_property = |part: &[u8]| {
+        ROOT_PROPERTIES.iter().any(|name| part.strip_suffix(b"[") == Some(name.as_bytes()))
+    };
+    text.trim_ascii_start().starts_with(b"(;") && text.windows(3).any(names_root_property)
+}
+
+/// Whether it surely does: its first node has a property of a root, and no move. Such a name in a
+/// comment or in a later node does not count.
+fn starts_root(text: &[u8]) -> bool {
+    if !may_start_root(text) {
+        return false;
+    }
+    let mut tree = Tree::default();
+    for &byte in text {
+        if tree.read_byte(byte, 0).is_err() || tree.nodes.len() > 1 || tree.open_main.is_some() {
+            break;
+        }
+    }
+    let values = tree.nodes.first().map_or(&[][..], |node| &node.values);
+    let has = |names: &[&str]| values.iter().any(|(name, _)| names.contains(&&**name));
+    has(&ROOT_PROPERTIES) && !has(&["B", "W"])
 }
 
 pub(super) struct Node {
@@ -103,22 +123,7 @@ impl Tree {
         loop {
             let byte = line.rest().first().copied();
             line.read += usize::from(byte.is_some());
-            match &self.value {
-                Some((start, value)) if value.len() > MAX_TEXT => {
-                    let limit = MAX_TEXT >> 10;
-                    return Err((
-                        *start,
-                        format!(
-                            "a value is not closed within the limit of {limit} KiB; end it with ]"
-                        ),
-                    ));
-                }
-                Some(_) => self.within_value(byte.unwrap_or(b'\n')),
-                None => self
-                    .between_values(byte.unwrap_or(b'\n'), line.number)
-                    .map_err(|cause| (line.number, cause))?,
-            }
-            self.bytes.push(byte.unwrap_or(b'\n'));
+            self.read_byte(byte.unwrap_or(b'\n'), line.number)?;
             if self.open_main == Some(0) {
                 self.bytes.push(b'\n');
                 return Ok(true);
@@ -126,6 +131,21 @@ impl Tree {
                 return Ok(false);
             }
         }
+    }
+
+    fn read_byte(&mut self, byte: u8, line: usize) -> Result<(), (usize, String)> {
+        match &self.value {
+            Some((start, value)) if value.len() > MAX_TEXT => {
+                let limit = MAX_TEXT >> 10;
+                let cause =
+                    format!("a value is not closed within the limit of {limit} KiB; end it with ]");
+                return Err((*start, cause));
+            }
+            Some(_) => self.within_value(byte),
+            None => self.between_values(byte, line).map_err(|cause| (line, cause))?,
+        }
+        self.bytes.push(byte);
+        Ok(())
     }
 
     fn within_value(&mut self, byte: u8) {

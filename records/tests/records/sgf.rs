@@ -24,6 +24,14 @@ fn the_main_line_takes_the_first_variation() {
 }
 
 #[test]
+fn a_variation_that_names_a_property_of_the_root_starts_no_new_game() {
+    for rest in ["C[as on SZ[19\\]]", "C[a\n(;GM[4\\]\n]", "N[STAFF[1\\]]", "SZ[15]"] {
+        let text = format!("(;GM[4];B[hh]\n(;W[ih]{rest})\n(;C[SZ[9\\]];W[aa]))(;GM[4];B[bb])");
+        assert_reads("gomoku", text, &["h8 i8", "b2"]);
+    }
+}
+
+#[test]
 fn each_game_has_its_own_moves_and_setup() {
     assert_reads(
         "hex,swap=on",
